@@ -20,7 +20,7 @@ include(cmake/Layers.cmake)
 include(cmake/Embed.cmake)
 
 # Each layer is a folder of src/, and may use only those above it in this list.
-envpack_layers(base model manifest elf gzip prefix unpack env scan resolve relocate shape archive commands)
+envpack_layers(base model manifest elf gzip prefix unpack env scan privacy resolve relocate shape archive commands)
 # The stub never compresses, and could not link a shared library.
 target_link_libraries(envpack_gzip INTERFACE
                       $<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,envpack-unpack>>:${ISAL_LIBRARY}>)

@@ -2,7 +2,7 @@
 
 set(envpack_install_hint "On Debian or Ubuntu, cmake/install-packages installs what is needed.")
 
-foreach(header CLI/CLI.hpp fmt/format.h spdlog/logger.h nlohmann/json.hpp)
+foreach(header CLI/CLI.hpp fmt/format.h spdlog/logger.h nlohmann/json.hpp toml++/toml.h)
   string(MAKE_C_IDENTIFIER "HEADER_${header}" found)
   find_path(${found} ${header})
   if(NOT ${found})

@@ -32,7 +32,8 @@ envpack_reference(fish envpack.fish fish/vendor_completions.d)
 install(FILES LICENSE README.md DESTINATION "${root}/share/doc/envpack")
 # The libraries linked into the binary keep their licences; Debian's packages carry the texts.
 foreach(package libarchive-dev libdeflate-dev libisal-dev libxxhash-dev libzstd-dev liblzma-dev libbz2-dev
-                zlib1g-dev nettle-dev libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev libc6-dev)
+                zlib1g-dev nettle-dev libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev
+                libtomlplusplus-dev libc6-dev)
   file(REAL_PATH "/usr/share/doc/${package}/copyright" text)
   install(FILES "${text}" DESTINATION "${root}/share/doc/envpack/licences" RENAME "${package}" OPTIONAL)
 endforeach()

@@ -7,7 +7,7 @@
 #include "envpack/base/error.hpp"
 #include "envpack/base/hash.hpp"
 #include "envpack/base/path.hpp"
-#include "envpack/model/layout.hpp"
+#include "envpack/unpack/compare_tree.hpp"
 
 namespace envpack {
 
@@ -34,6 +34,7 @@ Destination::Destination(WriteOptions options) : options_(std::move(options)) {
   }
   real_path_ = canonical_path(path);
   check_replaceable();
+  remove_leftovers(real_path_);
   const std::string folder(parent_of(real_path_));
   if (options_.force) std::filesystem::create_directories(folder);
   if (!is_folder(folder))
@@ -55,10 +56,11 @@ void Destination::check_replaceable() const {
   }
   if (is_empty_folder(real_path_)) return;
   if (!options_.force) throw Error(path, "already exists", "add --force to replace it");
-  if (is_folder(real_path_) &&
-      !exists(join(join(real_path_, options_.arcroot), layout::kManifest))) {
-    throw Error(path, "is a folder that envpack did not write, so --force does not replace it",
-                "remove it yourself, or choose another name");
+  if (!is_folder(real_path_)) return;
+  if (const auto foreign = find_foreign_file(real_path_, options_.arcroot, options_.threads)) {
+    throw Error(join(path, *foreign),
+                "is not as envpack wrote it, so --force does not replace the folder that holds it",
+                "move it away or remove the folder yourself, or choose another name with --output");
   }
 }
 
@@ -82,6 +84,7 @@ void Destination::commit() {
   if (!real_path_.empty()) check_replaceable();  // something may have appeared meanwhile
   if (pending_) pending_->commit();
   if (folder_) folder_->commit(options_.force);
+  folder_.reset();
 }
 
 std::string Destination::sha256() {

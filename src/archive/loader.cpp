@@ -23,7 +23,7 @@ Digest Loader::load(const Slice& slice, std::span<char> buffer) {
     if (is_searched(slice.path()))
       search_block(reader, slice.offset + done, bytes, spellings_, findings);
   }
-  reader.check_unchanged();
+  reader.check_unchanged(slice.entry().is_listed || slice.entry().origin == Origin::base);
 
   const auto hash = hash_of_blocks(blocks);
   if (slice.is_first() && slice.is_last() && findings.sites.empty())
@@ -37,7 +37,7 @@ Digest Loader::load(const Slice& slice, std::span<char> buffer) {
   return hash;
 }
 
-void Loader::complete(Manifest& manifest, unsigned threads) {
+void Loader::complete(Manifest& manifest, const PrefixJudge& judge, unsigned threads) {
   std::vector<Details*> holders;
   for (auto& [member, details] : details_) {
     hashes_[member] = hash_of_blocks(details.blocks);
@@ -46,8 +46,9 @@ void Loader::complete(Manifest& manifest, unsigned threads) {
   std::vector<Fixup> fixups(holders.size());
   parallel_for(holders.size(), threads, [&](std::size_t i, unsigned) {
     const auto& [path, entry] = *holders[i]->item;
-    fixups[i] = describe_fixup(path, entry, std::move(holders[i]->findings), spellings_);
+    fixups[i] = describe_fixup(path, entry, std::move(holders[i]->findings), spellings_, judge);
   });
+  std::erase_if(fixups, [](const Fixup& fixup) { return fixup.sites.empty(); });
 
   manifest.records.reserve(tree_.size());
   auto hash = hashes_.begin();

@@ -17,7 +17,7 @@ class Loader {
   // Fills `buffer` and returns a hash of it. Any thread may call this, once for each slice.
   Digest load(const Slice& slice, std::span<char> buffer);
   // Adds the records and the fixups once every slice is loaded.
-  void complete(Manifest& manifest, unsigned threads);
+  void complete(Manifest& manifest, const PrefixJudge& judge, unsigned threads);
 
  private:
   // Kept only for files that span slices or hold the prefix.

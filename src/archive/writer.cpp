@@ -5,6 +5,7 @@
 #include "envpack/base/path.hpp"
 #include "envpack/manifest/codec.hpp"
 #include "envpack/model/limits.hpp"
+#include "envpack/scan/prefix_judge.hpp"
 #include "sink.hpp"
 
 namespace envpack {
@@ -56,7 +57,7 @@ void write_members(Plan& plan, const Strings& spellings, Sink& sink) {
   plan.reporter.progress(done, total);
   write_tree(plan.tree, loader, sink, plan.threads,
              [&](std::uint64_t bytes) { plan.reporter.progress(done += bytes, total); });
-  loader.complete(plan.manifest, plan.threads);
+  loader.complete(plan.manifest, make_prefix_judge(plan), plan.threads);
 }
 
 void write_manifest_member(const Plan& plan, Sink& sink) {

@@ -15,19 +15,18 @@
 namespace envpack {
 namespace {
 
-std::string random_digits() {
+// Every hidden name for one output starts alike, so that a later run can find it.
+std::string hidden_start(const std::string& path) {
+  return std::string(kPendingPrefix) + to_hex(hash_bytes(name_of(path))).substr(0, 8) + '-';
+}
+
+std::string hidden_name(std::string_view folder, const std::string& path) {
   std::random_device random;
-  return std::to_string(random()) + std::to_string(random());
+  return join(folder, hidden_start(path) + std::to_string(random()) + std::to_string(random()));
 }
 
-std::string hidden_name_beside(const std::string& path) {
-  return join(parent_of(path), std::string(kPendingPrefix) + random_digits());
-}
-
-// No file if somebody else holds the folder, or if the file system has no such locks.
-File try_lock(const std::string& folder) {
-  File file(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), folder);
-  return file && flock(file.descriptor(), LOCK_EX | LOCK_NB) == 0 ? std::move(file) : File();
+File open_for_lock(const std::string& path) {
+  return {open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC), path};
 }
 
 void move(const std::string& from, const std::string& to) {
@@ -42,13 +41,17 @@ void remove_quietly(const std::string& path) {
 }  // namespace
 
 PendingFile::PendingFile(std::string path, mode_t mode)
-    : path_(std::move(path)), temporary_(hidden_name_beside(path_)) {
+    : path_(std::move(path)), temporary_(hidden_name(parent_of(path_), path_)) {
   const auto folder = join(parent_of(path_), ".");
   file_ = File(open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode), path_);
-  if (file_ && exists(file_.handle_path())) return;
-  signals_.emplace();
-  file_ = File(open(temporary_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode), path_);
-  if (!file_) throw system_error(path_, "create");
+  if (!file_ || !exists(file_.handle_path())) {
+    signals_.emplace();
+    file_ = File(open(temporary_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode), path_);
+    if (!file_) throw system_error(path_, "create");
+  }
+  // A second descriptor keeps the lock from the file's close() until its rename.
+  lock_ = File(fcntl(file_.descriptor(), F_DUPFD_CLOEXEC, 3), path_);
+  flock(lock_.descriptor(), LOCK_EX);
 }
 
 PendingFile::~PendingFile() {
@@ -66,6 +69,7 @@ void PendingFile::commit() {
   }
   file_.close();
   move(temporary_, path_);
+  lock_ = File();
   signals_.reset();
 }
 
@@ -75,22 +79,41 @@ bool is_empty_folder(const std::string& path) {
          });
 }
 
-PendingFolder::PendingFolder(std::string path, mode_t mode)
-    : path_(std::move(path)), fills_existing_(is_empty_folder(path_)) {
-  const std::string home(fills_existing_ ? path_ : parent_of(path_));
-  const auto start =
-      std::string(kPendingPrefix) + to_hex(hash_bytes(name_of(path_))).substr(0, 8) + '-';
-  for (const auto& name : access(home.c_str(), R_OK) == 0 ? list_folder(home) : Strings()) {
-    if (name.starts_with(start) && try_lock(join(home, name))) remove_quietly(join(home, name));
+void remove_leftovers(const std::string& path) {
+  const auto start = hidden_start(path);
+  for (const auto& folder : {path, std::string(parent_of(path))}) {
+    for (const auto& name : access(folder.c_str(), R_OK) == 0 ? list_folder(folder) : Strings()) {
+      if (!name.starts_with(start)) continue;
+      const auto leftover = open_for_lock(join(folder, name));
+      if (leftover && flock(leftover.descriptor(), LOCK_EX | LOCK_NB) == 0)
+        remove_quietly(leftover.path());
+    }
   }
-  temporary_ = join(home, start + random_digits());
-  if (mkdir(temporary_.c_str(), mode) != 0) throw system_error(path_, "create");
-  lock_ = try_lock(temporary_);
+}
+
+void check_not_url(const std::string& path) {
+  // Python's pathlib and Hadoop both write URLs with a single slash.
+  const auto scheme = before(path, ":/");
+  if (scheme.size() == path.size() || scheme.empty() || contains(scheme, "/")) return;
+  throw Error(path, "is a URL, and envpack writes only to local paths",
+              "write a local file and upload it; for a local folder of this name, start with ./");
+}
+
+PendingFolder::PendingFolder(std::string path, mode_t mode, bool fills_existing)
+    : path_(std::move(path)), fills_existing_(fills_existing) {
+  remove_leftovers(path_);
+  // Until the folder is locked, another run may take it for a leftover and remove it.
+  do {
+    temporary_ = hidden_name(fills_existing_ ? path_ : parent_of(path_), path_);
+    if (mkdir(temporary_.c_str(), mode) != 0) throw system_error(path_, "create");
+    lock_ = open_for_lock(temporary_);
+    flock(lock_.descriptor(), LOCK_EX);
+  } while (!exists(temporary_));
 }
 
 std::unique_ptr<PendingFolder> make_scratch_folder() {
-  return std::make_unique<PendingFolder>(join(canonical_path(temporary_root()), random_digits()),
-                                         0700);
+  const auto name = "envpack-scratch-" + std::to_string(geteuid());
+  return std::make_unique<PendingFolder>(join(canonical_path(temporary_root()), name), 0700, false);
 }
 
 PendingFolder::~PendingFolder() {
@@ -105,7 +128,10 @@ void PendingFolder::commit(bool replace) {
     return;
   }
   if (!replace || !exists(path_)) return move(temporary_, path_);
-  const auto old = hidden_name_beside(path_);
+  // After the exchange the hidden name holds the old folder, which the destructor removes.
+  if (renameat2(AT_FDCWD, temporary_.c_str(), AT_FDCWD, path_.c_str(), RENAME_EXCHANGE) == 0)
+    return;
+  const auto old = hidden_name(parent_of(path_), path_);  // NFS cannot exchange
   move(path_, old);
   try {
     move(temporary_, path_);

@@ -94,10 +94,20 @@ Outcome Process::wait() {
     throw_if_interrupted();
     pollfd watch{lifeline_.descriptor(), POLLIN, 0};
     ended = waitpid(id_, &status, poll(&watch, 1, 50) > 0 ? 0 : WNOHANG);
+    if (ended < 0) throw system_error("a child process", "wait for it");
   }
   id_ = -1;
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), std::move(output_),
           errors_.read_all()};
+}
+
+Strings inherited(std::initializer_list<const char*> names) {
+  Strings variables;
+  for (const auto* name : names) {
+    if (const auto value = variable(name); !value.empty())
+      variables.push_back(name + ("=" + value));
+  }
+  return variables;
 }
 
 bool can_forbid_writes() {

@@ -64,6 +64,18 @@ std::string_view without_bom(std::string_view text) {
   return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text;
 }
 
+bool is_any_of(std::string_view text, Choices choices) {
+  return std::ranges::find(choices, text) != choices.end();
+}
+
+bool starts_with_any(std::string_view text, Choices starts) {
+  return std::ranges::any_of(starts, [&](auto start) { return text.starts_with(start); });
+}
+
+bool ends_with_any(std::string_view text, Choices endings) {
+  return std::ranges::any_of(endings, [&](auto ending) { return text.ends_with(ending); });
+}
+
 std::string_view before(std::string_view text, std::string_view separator) {
   return text.substr(0, text.find(separator));
 }
@@ -121,6 +133,10 @@ std::string shell_quote(std::string_view text) {
     return std::isalnum(c) != 0 || contains("_-./:@%+,", std::string(1, static_cast<char>(c)));
   });
   return plain ? std::string(text) : "'" + replace_all(text, "'", "'\\''") + "'";
+}
+
+std::string python_bytes(std::string_view text) {
+  return "b\"" + replace_all(percent_encode(text), "%", "\\x") + '"';
 }
 
 std::string printable(std::string_view text) {

@@ -109,7 +109,10 @@ class Parser {
         ->excludes(prefix);
     repeatable("--exclude", "PATTERN", patterns_,
                "Leave out the files whose whole path matches; * also matches /");
-    repeatable("--include", "PATTERN", patterns_, "Put back files that an earlier option left out");
+    repeatable("--include", "PATTERN", patterns_,
+               "Put back files that an earlier option left out, or that stay out by default");
+    repeatable("--include-variable", "NAME", pack.selection.included_variables,
+               "Record a variable of activation that would stay out as private");
     repeatable("--exclude-package", "NAME", pack.selection.excluded_packages,
                "Leave out a distribution or conda package");
     app_.add_flag(
@@ -215,8 +218,9 @@ class Parser {
     verify.add_flag("--run", arguments_.run,
                     "Also import each package, and fail if anything but glibc loads from outside");
     define_common(verify);
-    define_common(command("diff", "List the packages and files that differ; exit 1 if any do",
-                          {{"A", kAny}, {"B", kAny}}));
+    define_common(command(
+        "diff", "List the packages and files that differ; exit 1 if any do, and 2 on failure",
+        {{"A", kAny}, {"B", kAny}}));
     auto& generate = command("generate", "Print shell completions or the command reference",
                              {{"KIND", "What to print"}});
     one_of(generate.get_option("KIND"), reference_kinds());

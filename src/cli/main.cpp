@@ -54,8 +54,9 @@ int run_verify(const Arguments& arguments, Console& console) {
 }
 
 int run_diff(const Arguments& arguments, Console& console) {
-  const auto from = manifest_of(arguments.first, arguments.threads, console);
-  const auto difference = diff(from, manifest_of(arguments.second, arguments.threads, console));
+  const auto from = present_contents(arguments.first, arguments.threads, console);
+  const auto difference =
+      diff(from, present_contents(arguments.second, arguments.threads, console));
   (arguments.json ? print_difference_json : show_difference)(difference);
   return difference.is_same() ? 0 : 1;
 }
@@ -68,6 +69,8 @@ int run_generate(const Arguments& arguments, Console&) {
 int run(Strings words) {
   const auto [arguments, exit_status] = parse_arguments(std::move(words));
   if (exit_status) return *exit_status;
+  // Some job runners ignore SIGCHLD, and the kernel then discards children's exit statuses.
+  std::signal(SIGCHLD, SIG_DFL);
   // While packing, a closed pipe is an error to report. Elsewhere it only means "| head".
   if (arguments.command == "pack" && !arguments.pack.dry_run) std::signal(SIGPIPE, SIG_IGN);
   const std::map<std::string, int (*)(const Arguments&, Console&)> commands{
@@ -83,7 +86,7 @@ int run(Strings words) {
     const auto error = as_error(failure);
     console.error(error);
     if (arguments.json && std::ferror(stdout) == 0) print_error_json(error);
-    return 1;
+    return arguments.command == "diff" ? 2 : 1;  // diff's 1 means that there is a difference
   }
 }
 

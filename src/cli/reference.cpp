@@ -20,7 +20,8 @@ constexpr auto kVariables = std::to_array<std::pair<std::string_view, std::strin
     {"ENVPACK_PREFIX", "For bin/activate: the environment's folder, where the shell cannot tell"},
 });
 constexpr std::string_view kExitStatus =
-    "0 on success; 1 on failure, or when diff finds a difference; 2 for a usage error.";
+    "0 on success, 1 on failure and 2 for a usage error. diff exits 0 if nothing differs, 1 if "
+    "something does, and 2 if it cannot tell.";
 
 std::string usage_of(const CommandSpec& command) {
   auto usage = fmt::format("envpack {}[OPTIONS]", command.name.empty() ? "" : command.name + ' ');

@@ -1,7 +1,10 @@
 #include <map>
 #include <set>
 
+#include "envpack/base/path.hpp"
 #include "envpack/commands/examine.hpp"
+#include "envpack/scan/packages.hpp"
+#include "envpack/unpack/compare_tree.hpp"
 
 namespace envpack {
 namespace {
@@ -28,10 +31,39 @@ ChangeKind kind_of(bool was_there, bool is_there) {
 std::map<std::string, std::string> versions_of(const Manifest& manifest) {
   std::map<std::string, std::string> versions;
   for (const auto& package : manifest.packages) versions[package.name] = package.version;
+  versions.erase("");
   return versions;
 }
 
+// A package whose metadata is gone has been removed, and new metadata means a new package.
+void update_packages(Manifest& tree, const Manifest& packed) {
+  const auto describes = [](const Record& record) {
+    return parent_of(record.path) == "conda-meta" ? conda_package_named_by(name_of(record.path))
+                                                  : distribution_named_by(name_of(record.path));
+  };
+  std::set<int> removed;
+  for (const auto& record : packed.records) {
+    if (describes(record) && tree.find(record.path) == nullptr) removed.insert(record.package);
+  }
+  for (const auto& record : tree.records) {
+    const auto package = describes(record);
+    if (package) removed.erase(record.package);
+    if (package && packed.find(record.path) == nullptr) tree.packages.push_back(*package);
+  }
+  removed.erase(kNoPackage);
+  for (const int index : removed) tree.package(index) = {};
+}
+
 }  // namespace
+
+Manifest present_contents(const std::string& path, unsigned threads, Reporter& reporter) {
+  auto packed = manifest_of(path, threads, reporter);
+  if (!exists(join(path, layout::kOwnFolder))) return packed;
+  auto tree = packed;
+  tree.records = records_on_disk(path, packed, threads);
+  update_packages(tree, packed);
+  return tree;
+}
 
 Difference diff(const Manifest& from, const Manifest& to) {
   Difference difference;

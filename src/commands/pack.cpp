@@ -7,6 +7,7 @@
 #include "envpack/archive/writer.hpp"
 #include "envpack/base/path.hpp"
 #include "envpack/env/environment.hpp"
+#include "envpack/privacy/privacy.hpp"
 #include "envpack/relocate/relocate.hpp"
 #include "envpack/resolve/resolve.hpp"
 #include "envpack/scan/packages.hpp"
@@ -51,12 +52,14 @@ void gather(Plan& plan, const PackOptions& options, Filter& filter) {
   check_python(plan, options.target);
   resolve_interpreter(plan, filter);
   resolve_runtime_data(plan);
-  resolve_links(plan);
+  resolve_links(plan, filter);
   read_packages(plan);
   if (options.ignore_editables) leave_out_editables(plan);
-  resolve_editables(plan);
+  resolve_search_path(plan, filter);
   check_requirements(plan);
+  withhold_private_files(plan, filter);
   apply_selection(plan, options.selection, filter);
+  withhold_private_content(plan, filter, options.selection.included_variables);
   prune_links(plan);
   classify_files(plan);
 }
@@ -106,6 +109,7 @@ Packed pack(PackOptions options, Reporter& reporter) {
   Plan plan{identify_environment(locate_environment(options.prefix, options.name)), reporter,
             options.output.threads};
   auto& output = options.output;
+  check_not_url(output.path);
   if (output.format->purpose == Purpose::parcel) apply_parcel_defaults(options, plan.environment);
   if (output.path.empty()) output.path = plan.environment.name + '.' + options.suffix;
   if (output.path == "-") {

@@ -12,31 +12,37 @@
 #include "envpack/commands/examine.hpp"
 #include "envpack/elf/host_libraries.hpp"
 #include "envpack/manifest/codec.hpp"
+#include "envpack/unpack/compare_tree.hpp"
 #include "envpack/unpack/extract.hpp"
-#include "envpack/unpack/relocate_tree.hpp"
 
 namespace envpack {
 namespace {
 
+// What one process of the check loads: modules by name, or a script by its absolute path.
+struct Trial {
+  std::string label;
+  Strings targets;
+};
+
 // Each package gets a process of its own, so that none hides what another lacks.
-Strings import_faults(const std::string& root, const Package& package, const std::string& home,
+Strings import_faults(const std::string& root, const Trial& trial, const std::string& home,
                       bool is_self_contained) {
   Command command{
       .arguments = {join(root, layout::kPython), "-I", "-B", "-c",
                     std::string(asset("import_check.py"))},
       .variables = {"PATH=/usr/bin:/bin", "HOME=" + home, "TMPDIR=" + home, "LC_ALL=C.UTF-8"},
       .folder = home};
-  command.arguments.insert(command.arguments.end(), package.modules.begin(), package.modules.end());
+  command.arguments.insert(command.arguments.end(), trial.targets.begin(), trial.targets.end());
   const auto outcome = Process(command).wait();
-  if (outcome.status != 0)
-    return {fmt::format("{} does not import: {}", package.name, outcome.reason())};
+  const auto output = outcome.output.read_all();
+  if (outcome.status != 0 || output.empty())
+    return {fmt::format("{} does not import: {}", trial.label, outcome.reason())};
   Strings faults;
   if (!is_self_contained) return faults;
-  const auto output = outcome.output.read_all();
   for (const auto path : split(output, std::string_view("\0", 1))) {
     if (!below(root, path) && !below(home, path) && !is_glibc_library(name_of(path)) &&
         !contains(path, "/gconv/")) {
-      faults.push_back(fmt::format("{} loads {} from outside", package.name, path));
+      faults.push_back(fmt::format("{} loads {} from outside", trial.label, path));
     }
   }
   return faults;
@@ -46,21 +52,22 @@ std::size_t check_imports(const std::string& label, const std::string& root,
                           const Manifest& manifest, const std::string& scratch, unsigned threads) {
   if (manifest.find(layout::kPython) == nullptr)
     throw Error(label, "has no bin/python to run", "leave out --run");
-  std::vector<Package> packages{{"the standard library", "", "", {"os"}}};
-  std::ranges::copy_if(manifest.packages, std::back_inserter(packages),
-                       [](const auto& p) { return !p.modules.empty(); });
+  std::vector<Trial> trials{{"the standard library", {"os"}}};
+  std::size_t modules = 0;
+  for (const auto& package : manifest.packages) {
+    if (!package.modules.empty()) trials.push_back({package.name, package.modules});
+    modules += package.modules.size();
+  }
+  if (const auto command = read_entry_point(root); command.size() == 2)
+    trials.push_back({"the entry point", {command[1]}});
   const auto home = join(scratch, "home");
   mkdir(home.c_str(), 0700);
-  std::vector<Strings> faults(packages.size());
-  parallel_for(packages.size(), threads, [&](std::size_t i, unsigned) {
-    faults[i] = import_faults(root, packages[i], home, manifest.python_prefix.empty());
+  std::vector<Strings> faults(trials.size());
+  parallel_for(trials.size(), threads, [&](std::size_t i, unsigned) {
+    faults[i] = import_faults(root, trials[i], home, manifest.python_prefix.empty());
   });
   Strings all;
-  std::size_t modules = 0;
-  for (std::size_t i = 0; i < packages.size(); ++i) {
-    all.insert(all.end(), faults[i].begin(), faults[i].end());
-    modules += i > 0 ? packages[i].modules.size() : 0;
-  }
+  for (const auto& some : faults) all.insert(all.end(), some.begin(), some.end());
   if (!all.empty()) {
     throw Error(label, "would fail on a bare executor: " + list_some(all, 20),
                 "install what is missing into the environment, and pack it again");

@@ -24,10 +24,6 @@ struct CacheRow {
   std::uint64_t cpu_features;
 };
 
-bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> starts) {
-  return std::ranges::any_of(starts, [&](auto start) { return name.starts_with(start); });
-}
-
 }  // namespace
 
 bool is_glibc_library(std::string_view name) {
@@ -63,10 +59,6 @@ bool is_loadable(const std::string& path) {
 }
 
 HostLibraries::HostLibraries() {
-  const auto listed = variable("LD_LIBRARY_PATH");
-  for (const auto folder : split(listed, ":;"))
-    folders_first_.push_back(absolute_path(std::string(folder)));
-
   const auto bytes = is_file("/etc/ld.so.cache") ? read_file("/etc/ld.so.cache") : "";
   const auto cache =
       std::string_view(bytes).substr(std::min(bytes.find(kCacheSignature), bytes.size()));
@@ -83,7 +75,6 @@ HostLibraries::HostLibraries() {
 
 std::optional<std::string> HostLibraries::find(const std::string& name) const {
   Strings candidates;
-  for (const auto& folder : folders_first_) candidates.push_back(join(folder, name));
   for (auto [it, end] = cache_.equal_range(name); it != end; ++it) candidates.push_back(it->second);
   const auto multiarch = host_machine() + "-linux-gnu";
   for (const auto& folder : Strings{"/lib/" + multiarch, "/usr/lib/" + multiarch, "/lib64",

@@ -29,8 +29,8 @@ class SearchPathEdit {
   SearchPathEdit(const ContentReader& reader, const ElfFile& file)
       : reader_(reader), file_(file), dynamic_(file.dynamic) {}
 
-  Splices run(const std::string& search_path) {
-    shorten_needed_paths();
+  Splices run(const std::string& search_path, const NeededNames& names) {
+    shorten_needed_paths(names);
     std::erase_if(dynamic_,
                   [](auto row) { return row.d_tag == DT_RPATH || row.d_tag == DT_RUNPATH; });
     const auto& old = file_.path_in_force();
@@ -56,18 +56,26 @@ class SearchPathEdit {
   }
 
  private:
-  // A name is the tail of its path, so only the references move.
-  void shorten_needed_paths() {
+  // Each name takes the place of its path's tail, so the string table does not grow.
+  void shorten_needed_paths(const NeededNames& names) {
+    const auto index_of = [&](const ElfName& path) {
+      const auto found = names.find(path.text);
+      if (found == names.end()) return path.index;
+      const auto index = path.index + path.text.size() - found->second.size();
+      renamed_[index] = found->second;
+      return index;
+    };
     auto needed = file_.needed.begin();
     for (auto& row : dynamic_) {
-      if (row.d_tag == DT_NEEDED) row.d_un.d_val += own_bytes(*needed++);
+      if (row.d_tag == DT_NEEDED) row.d_un.d_val = index_of(*needed++);
     }
     for (const auto& need : file_.version_needs) {
-      if (own_bytes(need.library) == 0) continue;
-      const auto index = static_cast<Elf64_Word>(need.library.index + own_bytes(need.library));
-      splices_.push_back(
-          overwrite(need.offset + offsetof(Elf64_Verneed, vn_file), bytes_of(index)));
+      if (!names.contains(need.library.text)) continue;
+      splices_.push_back(overwrite(need.offset + offsetof(Elf64_Verneed, vn_file),
+                                   bytes_of(static_cast<Elf64_Word>(index_of(need.library)))));
     }
+    for (const auto& [index, name] : renamed_)
+      splices_.push_back(overwrite(file_.strings_offset + index, name));
   }
 
   void write_dynamic_in_place() {
@@ -153,6 +161,7 @@ class SearchPathEdit {
   }
 
   std::string without_old_path(std::string strings) const {
+    for (const auto& [index, name] : renamed_) strings.replace(index, name.size(), name);
     if (const auto& old = file_.path_in_force()) {
       strings.replace(old->index, own_bytes(*old), own_bytes(*old), '\0');
     }
@@ -177,16 +186,18 @@ class SearchPathEdit {
   const ContentReader& reader_;
   const ElfFile& file_;
   std::vector<Elf64_Dyn> dynamic_;
+  std::map<std::uint64_t, std::string> renamed_;  // by index in the string table
   Splices splices_;
 };
 
 }  // namespace
 
-Splices set_search_path(const ContentReader& reader, const ElfFile& file, const Strings& folders) {
+Splices set_search_path(const ContentReader& reader, const ElfFile& file, const Strings& folders,
+                        const NeededNames& names) {
   if (file.segment(PT_DYNAMIC) == nullptr) return {};
   std::string search_path;
   for (const auto& folder : folders) search_path += (search_path.empty() ? "" : ":") + folder;
-  return SearchPathEdit(reader, file).run(search_path);
+  return SearchPathEdit(reader, file).run(search_path, names);
 }
 
 }  // namespace envpack

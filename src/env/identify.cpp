@@ -34,19 +34,23 @@ const Kind* kind_of(const std::string& folder) {
 }
 
 // Scripts remember the name under which each package was installed: through a link, or before a
-// move. An interpreter that exists elsewhere is somebody else's.
+// move. An interpreter that exists elsewhere is somebody else's, and so is one that a script names
+// which no installer generated.
 void add_spellings_from_scripts(Environment& environment) {
   const auto bin = join(environment.prefix, "bin");
   for (const auto& name : list_folder(bin)) {
     const auto path = join(bin, name);
     if (!is_file(path) || access(path.c_str(), R_OK) != 0) continue;
-    const auto shebang = parse_shebang(File(path).read_at(0, kShebangBytes));
+    const auto start = File(path).read_at(0, kShebangBytes);
+    const auto shebang = parse_shebang(start);
     if (!shebang || !is_python_name(name_of(shebang->program))) continue;
+    const bool is_generated = contains(start, "sys.argv[0]") && contains(start, "sys.exit(") &&
+                              exists(join(bin, name_of(shebang->program)));
     const auto folder = parent_of(shebang->program);
     const std::string candidate(parent_of(folder));
     if (name_of(folder) != "bin" || below("/usr", candidate)) continue;
     const auto real = real_path(candidate);
-    if (real ? *real == environment.prefix : parent_of(candidate).size() > 1) {
+    if (real ? *real == environment.prefix : is_generated && parent_of(candidate).size() > 1) {
       add_spelling(environment, candidate);
     }
   }
@@ -113,10 +117,23 @@ Environment identify_environment(const std::string& folder) {
 }
 
 Environment interrogate(Environment environment, Reporter& reporter) {
-  auto variables =
-      std::async(std::launch::async, activation_variables, environment, std::ref(reporter));
-  probe_python(environment);
-  environment.variables = variables.get();
+  const auto as_identified = environment;
+  auto steps = std::async(std::launch::async, [&] {
+    return record_activation(as_identified, as_identified.activation_files, reporter);
+  });
+  // Few environments need activation to start Python, so the interpreter is asked meanwhile.
+  std::exception_ptr failure;
+  try {
+    probe_python(environment);
+  } catch (const Error&) {
+    failure = std::current_exception();
+  }
+  environment.activation = steps.get();
+  if (!activated_folders(environment, "LD_LIBRARY_PATH").empty()) {
+    probe_python(environment);
+  } else if (failure) {
+    std::rethrow_exception(failure);
+  }
   return environment;
 }
 

@@ -12,9 +12,6 @@ namespace envpack {
 void identify_conda(Environment& environment);
 void identify_venv(Environment& environment);
 
-// What activate.d scripts and conda-meta/state set.
-Variables activation_variables(const Environment& environment, Reporter& reporter);
-
 // Asks the environment's Python about itself, if it has one. May add a spelling.
 void probe_python(Environment& environment);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include <set>
 #include "envpack/base/assets.hpp"
 #include "envpack/base/error.hpp"
 #include "envpack/base/path.hpp"
@@ -40,10 +41,11 @@ void check_runnable(const std::string& executable) {
   }
 }
 
-std::multimap<std::string, std::string> run_probe(const std::string& command) {
+std::multimap<std::string, std::string> run_probe(const std::string& command,
+                                                  const Environment& environment) {
   const auto outcome =
-      Process({.arguments = {command, "-I", "-B", "-c", std::string(asset("probe.py"))},
-               .variables = python_variables(),
+      Process({.arguments = {command, "-I", "-S", "-B", "-c", std::string(asset("probe.py"))},
+               .variables = python_variables(environment),
                .forbid_writes = true})
           .wait();
   const auto output = outcome.output.read_all();
@@ -66,13 +68,20 @@ bool is_system_prefix(const std::string& path) {
 
 }  // namespace
 
-Strings python_variables() {
-  Strings variables{"PATH=/usr/bin:/bin", "ENVPACK_NO_HOOK=1", "PYTHONHASHSEED=0",
-                    "LC_ALL=C.UTF-8"};
-  for (const auto* name : {"HOME", "LD_LIBRARY_PATH", "PYTHONUSERBASE"}) {
-    if (const auto value = variable(name); !value.empty())
-      variables.push_back(name + ("=" + value));
-  }
+Strings library_path_of(const Environment& environment) {
+  auto folders = activated_folders(environment, "LD_LIBRARY_PATH");
+  const auto packers = variable("LD_LIBRARY_PATH");
+  for (const auto folder : split(packers, ":;"))
+    folders.push_back(absolute_path(std::string(folder)));
+  return folders;
+}
+
+Strings python_variables(const Environment& environment) {
+  auto variables = inherited({"HOME", "PYTHONUSERBASE"});
+  variables.insert(
+      variables.end(),
+      {"PATH=/usr/bin:/bin", "ENVPACK_NO_HOOK=1", "PYTHONHASHSEED=0", "LC_ALL=C.UTF-8",
+       fmt::format("LD_LIBRARY_PATH={}", fmt::join(library_path_of(environment), ":"))});
   return variables;
 }
 
@@ -84,11 +93,12 @@ void probe_python(Environment& environment) {
   python.executable = real_path(*command).value_or(*command);
   check_runnable(python.executable);
 
-  const auto facts = run_probe(*command);
+  const auto facts = run_probe(*command, environment);
   const auto all = [&](const std::string& key) {
     Strings values;
+    std::set<std::string_view> seen;
     for (auto [it, end] = facts.equal_range(key); it != end; ++it) {
-      if (std::ranges::find(values, it->second) == values.end()) values.push_back(it->second);
+      if (seen.insert(it->second).second) values.push_back(it->second);
     }
     return values;
   };
@@ -98,6 +108,13 @@ void probe_python(Environment& environment) {
   if (one("implementation") != "cpython" || version_less(python.version, kOldest)) {
     throw Error(*command, fmt::format("is {} {}", one("implementation"), python.version),
                 kSupported);
+  }
+  if (const auto library = one("foreign_libpython"); !library.empty()) {
+    throw Error(
+        *command,
+        fmt::format("loads {}, which does not belong to its standard library in {}", library,
+                    one("stdlib")),
+        "load the Python's module, or put the folder of its own libpython on LD_LIBRARY_PATH");
   }
   // The program behind a wrapper script is the one to pack.
   if (!is_elf(File(python.executable).read_at(0, 64))) python.executable = one("program");
@@ -118,12 +135,23 @@ void probe_python(Environment& environment) {
   python.ca_file = one("ca_file");
   python.ca_folder = one("ca_folder");
   python.time_zone_folders = all("time_zone_folder");
-  for (const auto& redirect : all("redirect")) {
-    python.redirects.emplace(before(redirect, "="), after(redirect, "="));
+  python.search_path = all("search_path");
+  // Python overlooks a setting that follows a byte order mark, and then sees the base's packages.
+  for (const auto& folder : environment.sees_system_packages ? Strings() : all("default_site")) {
+    if (below(python.base_prefix, folder) && !below(environment.prefix, folder) &&
+        folder != python.site_packages)
+      std::erase_if(python.search_path,
+                    [&](const auto& entry) { return real_path(entry) == folder; });
   }
-  if (!environment.sees_system_packages) {
-    std::erase_if(python.site_folders,
-                  [&](const auto& folder) { return !below(environment.prefix, folder); });
+  for (const auto& module : all("hook")) {
+    auto& hook = python.import_hooks[module];
+    hook.merges_folders = facts.contains("merges " + module);
+    hook.stale_file = one("stale " + module);
+    for (const bool is_built : {false, true}) {
+      for (const auto& row : all((is_built ? "built " : "source ") + module))
+        hook.redirects.push_back(
+            {percent_decode(before(row, "=")), std::string(after(row, "=")), is_built});
+    }
   }
   // sysconfig remembers where the interpreter was installed, even after a move.
   for (const auto& spelling : all("built_prefix")) {

@@ -57,6 +57,8 @@ void identify_venv(Environment& environment) {
     throw base_is_gone(home, path);
   }
   add_spelling_from_activate(environment);
+  if (is_file(join(environment.prefix, "bin/activate")))
+    environment.activation_files = {"bin/activate"};
 }
 
 }  // namespace envpack

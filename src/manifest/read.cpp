@@ -164,6 +164,15 @@ Manifest parse_manifest(std::string_view text, const std::string& origin) {
   return manifest;
 }
 
+Strings read_entry_point(const std::string& root) {
+  const auto path = join(root, layout::kEntryPoint);
+  const auto lines = exists(path) ? read_file(path) : std::string(layout::kPython);
+  Strings command;
+  for (const auto line : split(lines, "\n")) command.push_back(join(root, percent_decode(line)));
+  if (command.empty()) throw Error(path, "is empty", "pack the environment again");
+  return command;
+}
+
 Manifest read_manifest(const std::string& root) {
   const auto path = join(root, layout::kManifest);
   if (!is_file(path)) {

@@ -25,6 +25,10 @@ Content::Content(std::string source, const struct stat& status)
     : source_(std::move(source)),
       source_size_(static_cast<std::uint64_t>(status.st_size)),
       source_mtime_(status.st_mtim),
+      source_ctime_(status.st_ctim),
+      device_(status.st_dev),
+      inode_(status.st_ino),
+      link_count_(status.st_nlink),
       size_(source_size_) {}
 
 Content Content::of_file(const std::string& source) {
@@ -112,12 +116,19 @@ void ContentReader::stream(const std::function<void(std::string_view)>& sink) co
   }
 }
 
-void ContentReader::check_unchanged() const {
+void ContentReader::check_unchanged(bool is_installed) const {
   if (!file_) return;
   const auto now = file_.status();
+  const auto differ = [](timespec a, timespec b) {
+    return a.tv_sec != b.tv_sec || a.tv_nsec != b.tv_nsec;
+  };
+  // A writer can restore the mtime but not the ctime. Making a hard link changes the ctime too.
+  const bool was_relinked =
+      now.st_ino == content_.inode_ &&
+      (now.st_nlink != content_.link_count_ || (is_installed && now.st_nlink > 1));
   if (static_cast<std::uint64_t>(now.st_size) != content_.source_size_ ||
-      now.st_mtim.tv_sec != content_.source_mtime_.tv_sec ||
-      now.st_mtim.tv_nsec != content_.source_mtime_.tv_nsec) {
+      differ(now.st_mtim, content_.source_mtime_) ||
+      (differ(now.st_ctim, content_.source_ctime_) && !was_relinked)) {
     throw changed(content_.source_);
   }
 }

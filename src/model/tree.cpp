@@ -29,6 +29,16 @@ const Entry* Tree::find(std::string_view path) const {
   return found == entries_.end() ? nullptr : &found->second;
 }
 
+Tree::Item* Tree::find_item(std::string_view path) {
+  const auto found = entries_.find(path);
+  return found == entries_.end() ? nullptr : &*found;
+}
+
+std::string Tree::text_at(std::string_view path) const {
+  const auto* entry = follow(path);
+  return entry != nullptr && entry->is_file() ? read_all(entry->content) : "";
+}
+
 std::vector<Tree::Item*> Tree::under(std::string_view folder) {
   const auto start = contents_start(folder);
   std::vector<Item*> items;

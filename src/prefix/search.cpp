@@ -61,6 +61,14 @@ void tidy(std::vector<PrefixSite>& sites, const Strings& spellings) {
   });
 }
 
+// The path that starts `text`, without its first slash.
+std::string_view rest_of_path(std::string_view text) {
+  const auto* end = std::find_if_not(text.begin(), text.end(), [](char c) {
+    return c == '/' || is_name_byte(static_cast<unsigned char>(c));
+  });
+  return {std::find_if(text.begin(), end, [](char c) { return c != '/'; }), end};
+}
+
 // conda builds with a placeholder of this length, and pads what is shorter with NULs.
 constexpr std::uint64_t kPlaceholder = 255;
 
@@ -99,15 +107,27 @@ void search_block(const ContentReader& reader, std::uint64_t offset, std::string
 }
 
 Fixup describe_fixup(std::string path, const Entry& entry, Findings findings,
-                     const Strings& spellings) {
+                     const Strings& spellings, const PrefixJudge& judge) {
   tidy(findings.sites, spellings);
   Fixup fixup{std::move(path), FixupKind::text, 0, std::move(findings.sites)};
-  if (!findings.is_binary) return fixup;
-  if (entry.is_padded && has_padding(entry, fixup, spellings)) {
-    fixup.kind = FixupKind::padded;
-    fixup.limit = kPlaceholder;
-    return fixup;
+  if (findings.is_binary && entry.is_padded) {
+    // Padding shows which strings conda wrote the prefix into.
+    Fixup padded{fixup.path, FixupKind::padded, kPlaceholder, fixup.sites};
+    if (has_padding(entry, padded, spellings)) return padded;
+    std::erase_if(padded.sites, [&](const PrefixSite& site) {
+      return !has_padding(entry, {.sites = {site}}, spellings);
+    });
+    if (!padded.sites.empty() && has_padding(entry, padded, spellings)) return padded;
   }
+  if (judge) {
+    const auto is_ours = judge(fixup.path, entry);
+    const ContentReader reader(entry.content);
+    std::erase_if(fixup.sites, [&](const PrefixSite& site) {
+      const auto& spelling = spellings[site.spelling];
+      return !is_ours(spelling, rest_of_path(reader.read(site.offset + spelling.size(), 512)));
+    });
+  }
+  if (!findings.is_binary || fixup.sites.empty()) return fixup;
   // Other binary formats may have checksums, so their limit stays 0.
   fixup.kind = FixupKind::fixed;
   if (entry.is_elf) {
@@ -119,15 +139,18 @@ Fixup describe_fixup(std::string path, const Entry& entry, Findings findings,
 }
 
 std::string replace_prefixes(std::string_view text, const Strings& spellings,
-                             std::string_view replacement) {
+                             std::string_view replacement, const IsOurs& is_ours) {
   std::vector<PrefixSite> sites;
   search(text, 0, 0, text.size(), spellings, sites);
   tidy(sites, spellings);
   std::string result;
   std::size_t done = 0;
   for (const auto& site : sites) {
+    const auto& spelling = spellings[site.spelling];
+    if (is_ours && !is_ours(spelling, rest_of_path(text.substr(site.offset + spelling.size()))))
+      continue;
     result.append(text.substr(done, site.offset - done)).append(replacement);
-    done = site.offset + spellings[site.spelling].size();
+    done = site.offset + spelling.size();
   }
   return result.append(text.substr(done));
 }

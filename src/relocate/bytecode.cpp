@@ -6,8 +6,8 @@
 #include "envpack/base/bytes.hpp"
 #include "envpack/base/parallel.hpp"
 #include "envpack/base/path.hpp"
+#include "envpack/env/pyc.hpp"
 #include "envpack/relocate/relocate.hpp"
-#include "pyc.hpp"
 
 namespace envpack {
 namespace {
@@ -23,13 +23,13 @@ bool mend(const Tree& tree, Tree::Item& item, const BytecodeOptions& options) {
   if (source == nullptr || !source->is_file()) return true;
   const auto& text = source->content;
   if (!text.is_source_unedited()) return false;
-  if (source->mtime == text.source_mtime() && options.keeps_times && !options.compile) return true;
+  if (source->mtime == text.source_mtime() && options.keeps_times) return true;
 
   auto& content = item.second.content;
   const auto header = value_at<PycHeader>(ContentReader(content).read(0, sizeof(PycHeader)));
-  if (!header.is_known() || content.size() < sizeof header) return false;
   if (header.is_hash_based()) return true;
-  if (header.check != timestamp_header(header.magic, text.source_mtime(), text.size()).check)
+  if (!header.is_known() || content.size() < sizeof header ||
+      header.check != timestamp_header(header.magic, text.source_mtime(), text.size()).check)
     return false;
   content.apply({{0, sizeof header, header_for(header.magic, *source, options)}});
   return true;

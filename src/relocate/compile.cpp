@@ -38,7 +38,7 @@ std::vector<std::optional<Content>> compile_sources(Plan& plan,
 
   const auto compile = [&](std::size_t batch, unsigned) {
     Command job{.arguments = {command, "-S", "-s", "-B", "-c", std::string(asset("compile.py"))},
-                .variables = python_variables(),
+                .variables = python_variables(plan.environment),
                 .forbid_writes = true};
     for (auto i = starts[batch]; i < starts[batch + 1]; ++i) {
       job.input +=

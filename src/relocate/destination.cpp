@@ -1,8 +1,8 @@
 #include <mutex>
 
 #include "envpack/base/parallel.hpp"
-#include "envpack/prefix/prefix.hpp"
 #include "envpack/relocate/relocate.hpp"
+#include "envpack/scan/prefix_judge.hpp"
 
 namespace envpack {
 
@@ -23,7 +23,9 @@ void rewrite_for_destination(Plan& plan, const std::string& destination) {
       offset += block.size();
     });
     if (findings.sites.empty()) return;
-    const auto fixup = describe_fixup(item->first, entry, std::move(findings), spellings);
+    const auto fixup =
+        describe_fixup(item->first, entry, std::move(findings), spellings, make_prefix_judge(plan));
+    if (fixup.sites.empty()) return;
     check_fits(fixup, destination);
     if (fits(fixup, destination)) {
       entry.content.apply(

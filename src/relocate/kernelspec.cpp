@@ -7,15 +7,18 @@
 namespace envpack {
 
 // Jupyter runs a kernel whose command is a bare "python" on its own interpreter.
-bool rewrite_kernelspec(const Plan& plan, Tree::Item& item) {
+void rewrite_kernelspec(const Plan& plan, Tree::Item& item) {
   const auto old = read_all(item.second.content);
   auto spec = nlohmann::ordered_json::parse(old, nullptr, false);
   const nlohmann::ordered_json::json_pointer command("/argv/0");
-  if (!spec.is_object() || !spec.contains(command) || !spec[command].is_string()) return false;
+  if (!spec.is_object() || !spec.contains(command) || !spec[command].is_string()) return;
   const auto program = spec[command].get<std::string>();
-  if (!plan.locate(program) || !is_python_name(name_of(program))) return false;
+  const auto path = plan.locate(program);
+  if (!path || parent_of(*path) != "bin" || !plan.tree.has(*path) ||
+      !is_python_name(name_of(program)))
+    return;
   spec[command] = "python";
-  return replace_text(item.second, old, spec.dump(1) + '\n');
+  replace_text(item.second, old, spec.dump(1) + '\n');
 }
 
 }  // namespace envpack

@@ -12,22 +12,13 @@ namespace {
 
 struct Rule {
   bool (*applies)(const Plan&, std::string_view path, std::string_view name, const Entry&);
-  bool (*rewrite)(const Plan&, Tree::Item&);
-  std::string_view note{};  // said once, with the files that it changed
+  void (*rewrite)(const Plan&, Tree::Item&);
 };
-
-bool may_hold_credentials(const Plan&, std::string_view path, std::string_view name, const Entry&) {
-  constexpr std::array<std::string_view, 7> kNames{
-      "direct_url.json", "pip.conf", "pip.ini", "uv.toml", ".condarc", "condarc", ".mambarc"};
-  const auto folder = parent_of(path);
-  return folder == "conda-meta" || folder == "condarc.d" ||
-         std::ranges::find(kNames, name) != kNames.end();
-}
 
 constexpr std::array kRules{
     Rule{[](auto&, auto, auto, auto& entry) { return entry.is_script; }, rewrite_shebang},
     Rule{[](auto& plan, auto path, auto name, auto&) {
-           return name.ends_with(".pth") &&
+           return (name.ends_with(".pth") || name == "sitecustomize.py") &&
                   std::ranges::count(plan.site_folders, parent_of(path)) > 0;
          },
          rewrite_pth},
@@ -37,15 +28,18 @@ constexpr std::array kRules{
          rewrite_sysconfig},
     Rule{[](auto&, auto, auto name, auto&) { return name.ends_with(".pc"); }, rewrite_pkg_config},
     Rule{[](auto&, auto, auto name, auto&) { return name == "kernel.json"; }, rewrite_kernelspec},
-    Rule{may_hold_credentials, remove_credentials, "removed credentials from URLs in "},
+    Rule{[](auto&, auto, auto name, auto&) { return name == "build-details.json"; },
+         rewrite_build_details},
+    Rule{[](auto&, auto, auto name, auto&) {
+           return name.starts_with("_sysconfig_vars_") && name.ends_with(".json");
+         },
+         rewrite_sysconfig_vars},
 };
 
 }  // namespace
 
-bool replace_text(Entry& entry, const std::string& old, std::string text) {
-  if (text == old) return false;
-  entry.content.apply({{0, entry.content.size(), std::move(text)}});
-  return true;
+void replace_text(Entry& entry, const std::string& old, std::string text) {
+  if (text != old) entry.content.apply({{0, entry.content.size(), std::move(text)}});
 }
 
 void apply_rules(Plan& plan) {
@@ -58,16 +52,8 @@ void apply_rules(Plan& plan) {
     }
   }
   for (std::size_t i = 0; i < kRules.size(); ++i) {
-    parallel_each(matches[i], plan.threads, [&](Tree::Item*& item) {
-      if (!kRules[i].rewrite(plan, *item)) item = nullptr;
-    });
-    Strings changed;
-    for (const auto* item : matches[i]) {
-      if (item != nullptr) changed.push_back(item->first);
-    }
-    if (!changed.empty() && !kRules[i].note.empty()) {
-      plan.reporter.note(std::string(kRules[i].note) + list_some(changed, 3));
-    }
+    parallel_each(matches[i], plan.threads,
+                  [&](Tree::Item* item) { kRules[i].rewrite(plan, *item); });
   }
 }
 

@@ -4,17 +4,16 @@
 
 namespace envpack {
 
-// A rule edits only its own entry, on any thread, and returns whether it changed it.
-bool rewrite_shebang(const Plan& plan, Tree::Item& item);
-bool rewrite_pth(const Plan& plan, Tree::Item& item);
-bool rewrite_sysconfig(const Plan& plan, Tree::Item& item);
-bool rewrite_pkg_config(const Plan& plan, Tree::Item& item);
-bool rewrite_kernelspec(const Plan& plan, Tree::Item& item);
-bool remove_credentials(const Plan& plan, Tree::Item& item);
+// A rule edits only its own entry, and may run on any thread.
+void rewrite_shebang(const Plan& plan, Tree::Item& item);
+void rewrite_pth(const Plan& plan, Tree::Item& item);
+void rewrite_sysconfig(const Plan& plan, Tree::Item& item);
+void rewrite_sysconfig_vars(const Plan& plan, Tree::Item& item);
+void rewrite_build_details(const Plan& plan, Tree::Item& item);
+void rewrite_pkg_config(const Plan& plan, Tree::Item& item);
+void rewrite_kernelspec(const Plan& plan, Tree::Item& item);
 
 // Gives an entry new text, if that differs from `old`.
-bool replace_text(Entry& entry, const std::string& old, std::string text);
-
-std::string without_credentials(std::string_view text);
+void replace_text(Entry& entry, const std::string& old, std::string text);
 
 }  // namespace envpack

@@ -24,7 +24,13 @@ std::optional<std::string> find_interpreter(const Plan& plan, const std::string&
   } else if (parent_of(script) == "bin" && is_python_name(name)) {
     path = join("bin", name);  // what activation would have put first on PATH
   }
-  if (path && !plan.tree.has(*path) && is_python_name(name)) path = layout::kPython;
+  // "python3.11" is this Python even without a file of that name, and "python2" never is.
+  const auto& python = plan.environment.python;
+  if (path && !plan.tree.has(*path) && parent_of(*path) == "bin" && python &&
+      is_python_name(name) &&
+      (is_any_of(name, {"python", "python3"}) || name == python->folder_name)) {
+    path = layout::kPython;
+  }
   return path && plan.tree.has(*path) ? path : std::nullopt;
 }
 
@@ -44,12 +50,12 @@ bool is_plain_python_script(const Content& content) {
   return is_python_name(before(call, kPassOn));
 }
 
-bool rewrite_shebang(const Plan& plan, Tree::Item& item) {
+void rewrite_shebang(const Plan& plan, Tree::Item& item) {
   auto& [path, entry] = item;
   const auto start = ContentReader(entry.content).read(0, kShebangBytes);
   const auto shebang = parse_shebang(start, plan.environment.spellings);
   const auto interpreter = shebang ? find_interpreter(plan, path, shebang->program) : std::nullopt;
-  if (!interpreter) return false;
+  if (!interpreter) return;
   const auto call =
       exec_beside_script(relative_path(parent_of(path), *interpreter), shebang->arguments);
 
@@ -63,7 +69,7 @@ bool rewrite_shebang(const Plan& plan, Tree::Item& item) {
     entry.content.apply(
         {{0, shebang->length + kept.size(),
           "#!/bin/sh\n" + kept + std::string(kShellOnly) + call + std::string(kPassOn)}});
-    return true;
+    return;
   }
   // Each form keeps the script in its file, since many look at $0. The stub does the other
   // languages.
@@ -76,7 +82,6 @@ bool rewrite_shebang(const Plan& plan, Tree::Item& item) {
               R"( "$0" "$@"; }; unset _envpack_id)" + '\n';
   }
   if (!opening.empty()) entry.content.apply({{0, shebang->length, "#!/bin/sh\n" + opening}});
-  return !opening.empty();
 }
 
 }  // namespace envpack

@@ -7,21 +7,20 @@
 
 namespace envpack {
 
-bool rewrite_sysconfig(const Plan& plan, Tree::Item& item) {
-  if (!plan.bundles_python()) return false;
+void rewrite_sysconfig(const Plan& plan, Tree::Item& item) {
+  if (!plan.bundles_python()) return;
   const auto& python = *plan.environment.python;
   const auto old = read_all(item.second.content);
   if (parent_of(item.first) != plan.tree.resolve(python.stdlib_layout) ||
       contains(old, "_envpack_relocate")) {
-    return false;
+    return;
   }
   auto prefixes = plan.environment.spellings;
   prefixes.insert(prefixes.end(), python.base_spellings.begin(), python.base_spellings.end());
-  return replace_text(
-      item.second, old,
-      fmt::format("{}\n\n{}\n\n_envpack_relocate(build_time_vars, \"{}\", \"{}\")\n",
-                  replace_prefixes(old, prefixes, layout::kPrefixToken), asset("sysconfig_tail.py"),
-                  layout::kPrefixToken, layout::kTimeZones));
+  replace_text(item.second, old,
+               fmt::format("{}\n\n{}\n\n_envpack_relocate(build_time_vars, \"{}\", \"{}\")\n",
+                           replace_prefixes(old, prefixes, layout::kPrefixToken),
+                           asset("sysconfig_tail.py"), layout::kPrefixToken, layout::kTimeZones));
 }
 
 }  // namespace envpack

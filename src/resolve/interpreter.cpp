@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 
+#include <unistd.h>
+#include <algorithm>
 #include "envpack/base/path.hpp"
 #include "envpack/env/shebang.hpp"
+#include "envpack/privacy/privacy.hpp"
 #include "envpack/resolve/resolve.hpp"
 #include "envpack/scan/walk.hpp"
 
@@ -26,46 +29,61 @@ void link_aliases(Plan& plan, const Interpreter& python) {
 void add_standard_library(Plan& plan, const Interpreter& python, const Filter& filter) {
   const auto home = plan.tree.resolve(python.stdlib_layout).value_or(python.stdlib_layout);
   const bool wants_tests = filter.asks_for(home + "/test");
-  add_folder(plan, python.stdlib, home, [&](std::string_view path, bool) -> std::string {
-    if (path == "test" && !wants_tests) return "the standard library's own tests";
-    if (path == "site-packages" || path == "dist-packages" || path == "EXTERNALLY-MANAGED" ||
-        path == "sitecustomize.py" || source_of_bytecode(path) == "sitecustomize.py") {
-      return "belongs to the base installation";
-    }
-    const bool is_for_linking =
-        path.starts_with("config-") && name_of(path).starts_with("libpython");
-    return is_for_linking ? "only for linking against Python" : "";
-  });
+  add_folder(
+      plan, python.stdlib, home, Origin::base, [&](std::string_view path, bool) -> std::string {
+        if (path == "test" && !wants_tests) return "the standard library's own tests";
+        if (path == "site-packages" || path == "dist-packages" || path == "EXTERNALLY-MANAGED" ||
+            path == "sitecustomize.py" || source_of_bytecode(path) == "sitecustomize.py") {
+          return "belongs to the base installation";
+        }
+        const bool is_for_linking =
+            path.starts_with("config-") && name_of(path).starts_with("libpython");
+        return is_for_linking ? "only for linking against Python" : "";
+      });
   if (is_folder(python.extensions) && !below(python.stdlib, python.extensions)) {
-    add_folder(plan, python.extensions, home + "/lib-dynload");
+    add_folder(plan, python.extensions, home + "/lib-dynload", Origin::base);
   }
   // Cython, Triton and others compile against these at run time.
   if (is_folder(python.headers)) {
     const auto headers = join("include", name_of(python.headers));
-    add_folder(plan, python.headers, headers);
+    add_folder(plan, python.headers, headers, Origin::base);
     if (is_file(python.platform_header))
-      add_copy(plan, python.platform_header, headers + "/pyconfig.h");
+      add_copy(plan, python.platform_header, headers + "/pyconfig.h", Origin::base);
   }
 }
 
-// With --system-site-packages, the base's packages come after the environment's, as they did.
-void add_site_folders(Plan& plan, const Interpreter& python) {
-  const auto own = below(plan.environment.prefix, python.site_packages);
-  plan.site_folders = {std::string(own.value_or("lib/" + python.folder_name + "/site-packages"))};
+bool holds_distributions(const std::string& folder) {
+  return folder.ends_with("-packages") ||
+         (access(folder.c_str(), R_OK) == 0 &&
+          std::ranges::any_of(list_folder(folder),
+                              [](const auto& name) { return name.ends_with(".dist-info"); }));
+}
+
+// Installed packages may lie outside the environment: the base's with --system-site-packages, the
+// project's under "uv run --with", or those of "pip install --target". They are copied whole.
+void add_package_folders(Plan& plan, const Interpreter& python, const Filter& filter) {
+  const auto own =
+      plan.locate(python.site_packages).value_or("lib/" + python.folder_name + "/site-packages");
+  plan.site_folders = plan.package_folders = {own};
   std::string lines;
-  for (const auto& folder : python.site_folders) {
-    if (const auto inside = below(plan.environment.prefix, folder)) {
-      if (inside != own) plan.site_folders.emplace_back(*inside);
-    } else if (plan.bundles_python()) {
-      const auto path = fmt::format("{}/system-{}", layout::kOutsideCode, plan.site_folders.size());
-      add_folder(plan, folder, path);
-      lines += fmt::format(
-          "import os, site, sys; site.addsitedir(os.path.join(sys.prefix, '{}'))\n", path);
-      plan.site_folders.push_back(path);
+  for (const auto& entry : python.search_path) {
+    const auto folder = real_path(entry).value_or(entry);
+    const bool is_site = std::ranges::count(python.site_folders, folder) > 0;
+    if ((!is_site && !holds_distributions(folder)) || is_left_to_executors(plan, folder)) continue;
+    auto place = plan.copy_of(folder);
+    if (!place) {
+      place = fmt::format("{}/system-{}", layout::kOutsideCode, plan.package_folders.size());
+      add_folder(plan, folder, *place, Origin::environment,
+                 skip_private_folders(folder, *place, filter));
+      if (is_site)
+        lines += fmt::format(
+            "import os, site, sys; site.addsitedir(os.path.join(sys.prefix, '{}'))\n", *place);
     }
+    if (std::ranges::count(plan.package_folders, *place) > 0) continue;
+    plan.package_folders.push_back(*place);
+    if (is_site) plan.site_folders.push_back(*place);
   }
-  if (!lines.empty()) plan.tree.put_file(plan.site_folders[0] + "/zz-envpack-system.pth", lines);
-  plan.import_roots = plan.site_folders;
+  if (!lines.empty()) plan.tree.put_file(own + "/zz-envpack-system.pth", lines);
 }
 
 // Without "home", CPython looks for its standard library around the executable. The file also
@@ -80,15 +98,23 @@ void write_pyvenv_cfg(Plan& plan, const Interpreter& python) {
 }
 
 // Debian's site and sysconfig use dist-packages unless sys.prefix differs from sys.base_prefix, as
-// it did in the source. A trailing slash restores the difference.
+// it did in the source. A trailing slash restores the difference. The site module may go on to add
+// the folder itself, so it must learn of this through its own set of known paths.
 void keep_debian_on_site_packages(Plan& plan) {
-  plan.tree.put_file("lib/python3/dist-packages/envpack.pth",
-                     fmt::format("import os, site, sys; sys.base_prefix = sys.prefix + '/'; "
-                                 "site.addsitedir(os.path.join(sys.prefix, '{}'))\n",
-                                 plan.site_folders[0]));
+  plan.tree.put_file(
+      "lib/python3/dist-packages/envpack.pth",
+      fmt::format("import os, site, sys; sys.base_prefix = sys.prefix + '/'; "
+                  "site.addsitedir(os.path.join(sys.prefix, '{}'), locals().get('known_paths'))\n",
+                  plan.site_folders[0]));
 }
 
 }  // namespace
+
+bool is_left_to_executors(const Plan& plan, const std::string& folder) {
+  const auto& python = *plan.environment.python;
+  return !plan.bundles_python() && plan.environment.sees_system_packages &&
+         !below(plan.environment.prefix, folder) && below(python.base_prefix, folder);
+}
 
 void resolve_interpreter(Plan& plan, const Filter& filter) {
   const auto& environment = plan.environment;
@@ -105,13 +131,14 @@ void resolve_interpreter(Plan& plan, const Filter& filter) {
   if (!outside.empty()) {
     plan.tree.put_link(layout::kPython, join(outside, "bin/" + python.folder_name));
   } else if (has_base) {
-    add_copy(plan, python.executable, std::string(layout::kPython));
-    resolve_links(plan);  // the folders that get the base's files may themselves be links
+    add_copy(plan, python.executable, std::string(layout::kPython), Origin::base);
+    resolve_links(plan, filter);  // the folders that get the base's files may themselves be links
     add_standard_library(plan, python, filter);
   } else if (!plan.tree.has(layout::kPython)) {
     plan.tree.put_link(layout::kPython, std::string(name_of(python.command)));
   }
-  add_site_folders(plan, python);
+  if (!below(environment.prefix, python.site_packages)) resolve_links(plan, filter);
+  add_package_folders(plan, python, filter);
   write_pyvenv_cfg(plan, python);
   if (python.needs_venv_for_site && outside.empty()) keep_debian_on_site_packages(plan);
 }

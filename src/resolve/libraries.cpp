@@ -1,200 +1,268 @@
-// Follows each binary's needs as the loader would in the source. What comes from outside goes to
-// lib/, which libraries reach by inheriting the DT_RPATH of the program that loads them.
+// Makes each binary of the archive load what it loaded in the source. A library from outside goes
+// to lib/, which libraries reach by inheriting the DT_RPATH of the program that loads them. Where
+// one name means several files, each source folder gets a folder of its own instead.
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <deque>
 
-#include "envpack/base/parallel.hpp"
 #include "envpack/base/path.hpp"
 #include "envpack/elf/edit.hpp"
 #include "envpack/elf/host_libraries.hpp"
 #include "envpack/resolve/resolve.hpp"
 #include "envpack/scan/walk.hpp"
+#include "library_graph.hpp"
 
 namespace envpack {
 namespace {
 
-struct Binary {
-  std::string path;
-  std::optional<ElfFile> elf;
-};
-
-// One folder of a search path.
-struct SearchFolder {
-  std::string text;
-  std::string on_disk{};
-  std::optional<std::string> in_tree{};
-};
+constexpr std::string_view kShared = layout::kLibraries;
 
 std::string from_origin(const std::string& binary, std::string_view folder) {
   const auto way = relative_path(parent_of(binary), folder);
   return way == "." ? "$ORIGIN" : "$ORIGIN/" + way;
 }
 
-class LibraryResolver {
+// A binary's new search path, and whether it differs in a way that matters.
+struct Edit {
+  std::vector<SearchFolder> folders{};
+  NeededNames names{};
+  bool is_needed = false;
+};
+
+class LibraryBundler {
  public:
-  LibraryResolver(Plan& plan, Filter& filter)
-      : plan_(plan), filter_(filter), bundling_(plan.manifest.python_prefix.empty()) {}
+  LibraryBundler(Plan& plan, const Filter& filter)
+      : plan_(plan),
+        filter_(filter),
+        bundling_(plan.manifest.python_prefix.empty()),
+        graph_(trace_libraries(plan)) {}
 
   void run() {
-    read_binaries();
-    // glibc opens this one by itself when a thread exits early, as Python's daemon threads do.
-    if (plan_.bundles_python()) supply("libgcc_s.so.1", {});
-    for (; !binaries_.empty(); binaries_.pop_front()) {  // bundled libraries join the queue
-      const auto& [path, elf] = binaries_.front();
-      if (elf) resolve(path, *elf);
+    for (auto& binary : graph_.binaries) {
+      if (!binary.path.empty())
+        meanings_[std::string(name_of(binary.path))].insert(plan_.tree.follow(binary.path));
+      if (!binary.path.empty()) packed_.push_back(&binary);
+      for (auto& need : binary.needs) {
+        prefer_own_runtime(need);
+        if (need.library != nullptr)
+          meanings_[std::string(name_of(need.text))].insert(identity_of(*need.library));
+      }
+    }
+    // Bundled libraries join the list, so those that only an excluded one needs stay out.
+    for (std::size_t i = 0; i < packed_.size(); ++i) {
+      packed_names_.emplace(name_of(packed_[i]->path));
+      for (auto& need : packed_[i]->needs) supply(need);
+    }
+    for (const auto* binary : packed_) {
+      if (binary->elf) plan_edit(*binary);
+    }
+    for (const auto& [root, folder] : for_roots_) add_folder(*root, edits_[path_of(*root)], folder);
+    for (const auto* binary : packed_) {
+      if (binary->elf && binary->path == path_of(*binary)) apply_edit(*binary);
     }
     report();
   }
 
  private:
-  void read_binaries() {
-    for (const auto* item : plan_.tree.select([](const auto& i) { return i.second.is_elf; })) {
-      binaries_.push_back({item->first, {}});
-      names_.emplace(name_of(item->first));
-    }
-    parallel_each(binaries_, plan_.threads, [&](Binary& binary) { read(binary); });
-    // The interpreter goes first: where two libraries have one name, it decides which is loaded.
-    interpreter_ = plan_.tree.resolve(layout::kPython).value_or("");
-    const auto python = std::ranges::find(binaries_, interpreter_, &Binary::path);
-    if (python == binaries_.end() || !python->elf) return;
-    for (const auto& text : python->elf->search_path())
-      inherited_.push_back(folder_for(interpreter_, text));
-    std::rotate(binaries_.begin(), python, python + 1);
+  std::string path_of(const Binary& binary) const { return *plan_.tree.resolve(binary.path); }
+  const void* identity_of(const Binary& binary) const {
+    return binary.path.empty() ? static_cast<const void*>(&binary) : plan_.tree.follow(binary.path);
+  }
+  bool is_ambiguous(std::string_view name) const {
+    const auto found = meanings_.find(name);
+    return found != meanings_.end() && found->second.size() > 1;
   }
 
-  void read(Binary& binary) const {
-    const ContentReader reader(plan_.tree.find(binary.path)->content);
-    const auto machine = machine_of(reader.read(0, 64));
-    if (machine == host_machine()) {
-      binary.elf = read_elf(reader);
-    } else if (contains(name_of(binary.path), ".cpython-")) {
-      plan_.reporter.warn(fmt::format("{} is built for {}, and this environment runs on {} only",
-                                      binary.path, machine, host_machine()));
+  // In the source, whichever of the two is loaded first serves everything. The environment's own
+  // can do so if it is no older, and unlike the host's it runs on old systems.
+  void prefer_own_runtime(Need& need) {
+    if (need.library == nullptr || need.found_by != FoundBy::system ||
+        !is_any_of(need.text, {"libstdc++.so.6", "libgcc_s.so.1"}))
+      return;
+    const auto own = plan_.tree.resolve(join(kShared, need.text));
+    const auto found = std::ranges::find(graph_.binaries, own.value_or("/"), &Binary::path);
+    if (found != graph_.binaries.end() &&
+        !version_less(name_of(*own), name_of(*real_path(need.library->source))))
+      need.library = &*found;
+  }
+
+  bool is_left_out(const Binary& library, const std::string& name) const {
+    const auto place = plan_.locate(*real_path(library.source));
+    return !bundling_ || below(plan_.environment.prefix, *real_path(library.source)) ||
+           !filter_.verdict(join(kShared, name)).empty() ||
+           (place && !filter_.verdict(*place).empty());
+  }
+
+  void supply(Need& need) {
+    if (need.library == nullptr) return;
+    auto& library = *need.library;
+    const std::string name(name_of(need.text));
+    if (library.path.empty() && is_left_out(library, name)) {
+      need.library = nullptr;
+      return;
+    }
+    if (library.path.empty()) {
+      const bool is_everyones = need.found_by == FoundBy::system || need.root == graph_.interpreter;
+      const bool shares =
+          !plan_.tree.has(join(kShared, name)) && (is_everyones || !is_ambiguous(name));
+      bundle(library, join(shares ? std::string(kShared) : own_folder_for(need.folder), name));
     }
   }
 
-  SearchFolder folder_for(const std::string& binary, const std::string& text) const {
-    if (text.starts_with('/')) return {text, normalize(text), plan_.locate(normalize(text))};
-    for (const std::string_view origin : {"$ORIGIN", "${ORIGIN}"}) {
-      if (!text.starts_with(origin)) continue;
-      const auto rest = "." + text.substr(origin.size());
-      const auto& source = plan_.tree.find(binary)->content.source();
-      return {text, join(parent_of(source), rest),
-              plan_.tree.resolve(join(parent_of(binary), rest))};
+  const std::string& own_folder_for(const std::string& source) {
+    auto& folder = own_folders_[source];
+    for (auto number = own_folders_.size(); folder.empty(); ++number) {
+      const auto candidate = fmt::format("{}/libraries-{}", layout::kOutsideCode, number);
+      if (!plan_.tree.has(candidate)) folder = candidate;
     }
-    return {text};
+    return folder;
   }
 
-  bool tree_has(std::string_view folder, std::string_view name) const {
-    return plan_.tree.follow(join(folder, name)) != nullptr;
-  }
-
-  std::optional<std::string> find_on_disk(const std::string& name,
-                                          const std::vector<SearchFolder>& folders) const {
-    for (const auto& folder : folders) {
-      if (folder.on_disk.empty()) continue;
-      if (auto path = join(folder.on_disk, name); is_loadable(path)) return path;
-    }
-    return std::nullopt;
-  }
-
-  // The folder of the tree that supplies a library, bundling it if need be.
-  std::optional<std::string> supply(const std::string& name, const std::vector<SearchFolder>& own) {
-    auto source = find_on_disk(name, own);
-    const auto known = source ? plan_.locate(normalize(*source)) : std::nullopt;
-    if (known && tree_has("", *known)) return std::string(parent_of(*known));
-    if (tree_has(layout::kLibraries, name)) return std::string(layout::kLibraries);
-    if (!source) source = find_on_disk(name, inherited_);
-    if (!source) source = host_.find(name);
-    if (!source) return std::nullopt;
-    const auto real = real_path(*source).value_or(*source);
-    if (const auto inside = below(plan_.environment.prefix, real)) {
-      return tree_has(parent_of(*inside), name) ? std::optional(std::string(parent_of(*inside)))
-                                                : std::nullopt;
-    }
-    const auto path = join(layout::kLibraries, name);
-    if (!bundling_ || !filter_.verdict(path).empty()) return std::nullopt;
-    bundle(*source, path);
+  void bundle(Binary& library, const std::string& path) {
+    add_copy(plan_, library.source, path, Origin::base);
+    library.path = path;
+    library.path = path_of(library);
+    plan_.tree.find(library.path)->is_elf = true;
+    packed_.push_back(&library);
     // OpenSSL opens its providers by name, and cryptography cannot start without this one.
-    const auto provider = join(parent_of(real), "ossl-modules/legacy.so");
-    if (name.starts_with("libcrypto.so.") && is_loadable(provider))
-      bundle(provider, join(layout::kSslProviders, "legacy.so"));
-    return std::string(layout::kLibraries);
+    const auto provider = join(parent_of(*real_path(library.source)), "ossl-modules/legacy.so");
+    if (parent_of(path) != kShared || !name_of(path).starts_with("libcrypto.so.") ||
+        !is_loadable(provider))
+      return;
+    auto& module = graph_.binaries.emplace_back(Binary{{}, provider});
+    const auto content = Content::of_file(provider);
+    module.elf = read_elf(ContentReader(content));
+    module.needs = {{std::string(name_of(path)), &library}};
+    for (const auto& text : module.elf ? module.elf->search_path() : Strings())
+      module.search_path.push_back({text});
+    bundle(module, join(layout::kSslProviders, "legacy.so"));
   }
 
-  void bundle(const std::string& source, const std::string& path) {
-    add_copy(plan_, source, path);
-    plan_.tree.find(path)->is_elf = true;
-    read(binaries_.emplace_back(Binary{path, {}}));
+  bool supplies(const std::optional<std::string>& folder, std::string_view name,
+                const Binary& library) const {
+    return folder && plan_.tree.follow(join(*folder, name)) == plan_.tree.follow(library.path);
   }
 
-  void resolve(const std::string& path, const ElfFile& elf) {
-    note_platform(path, elf);
-    std::vector<SearchFolder> own;
-    for (const auto& text : elf.search_path()) own.push_back(folder_for(path, text));
-    const auto searches = [&](const std::string& folder) {
-      return std::ranges::any_of(own, [&](const auto& known) { return known.in_tree == folder; });
-    };
-    const bool is_program = !elf.loader.empty();
-    bool must_edit = false;
+  // The folder that has the library under this name, with a link made there if need be.
+  std::string folder_with(const std::string& name, const Need& need) {
+    auto found_in = plan_.locate(need.folder);
+    if (supplies(found_in, name, *need.library)) return *plan_.tree.resolve(*found_in);
+    std::string folder(parent_of(need.library->path));
+    if (!plan_.tree.has(join(folder, name)))
+      plan_.tree.put_link(join(folder, name), std::string(name_of(need.library->path)));
+    return folder;
+  }
+
+  void add_folder(const Binary& binary, Edit& edit, const std::string& folder) const {
+    if (std::ranges::any_of(edit.folders,
+                            [&](const auto& known) { return known.in_tree == folder; }))
+      return;
+    edit.folders.push_back({from_origin(binary.path, folder), {}, folder});
+    edit.is_needed = true;
+  }
+
+  void add_own_folders(const Binary& binary, Edit& edit, bool needs_host) const {
+    for (auto folder : binary.search_path) {
+      if (const auto own = own_folders_.find(folder.on_disk); own != own_folders_.end())
+        add_folder(binary, edit, own->second);
+      const bool is_absolute = folder.text.starts_with('/');
+      if (is_absolute && !folder.in_tree && !needs_host) {
+        edit.is_needed = edit.is_needed ||
+                         is_folder(folder.text);  // wheels carry harmless traces of their builds
+        continue;
+      }
+      if (is_absolute && folder.in_tree) {
+        folder.text = from_origin(binary.path, *folder.in_tree);
+        edit.is_needed = true;
+      } else if (folder.text.starts_with("$ORIGIN")) {
+        folder.in_tree =
+            plan_.tree.resolve(join(parent_of(binary.path), "." + folder.text.substr(7)));
+      }
+      if (std::ranges::count(edit.folders, folder.text, &SearchFolder::text) == 0)
+        edit.folders.push_back(std::move(folder));
+    }
+  }
+
+  // The loader takes two paths for two libraries, so their names must differ too.
+  std::string name_for(const Need& need, Edit& edit) {
+    std::string name(name_of(need.text));
+    if (name == need.text) return name;
+    if (need.library != nullptr && is_ambiguous(name)) {
+      const auto tag =
+          std::to_string(numbers_.emplace(need.library, numbers_.size() + 1).first->second) + '-';
+      if (tag.size() + name.size() <= need.text.size()) name = tag + name;
+    }
+    edit.is_needed = true;
+    return edit.names[need.text] = name;
+  }
+
+  void reach(const Binary& binary, Edit& edit, const Need& need) {
+    const auto name = name_for(need, edit);
+    const auto first = std::ranges::find_if(edit.folders, [&](const auto& folder) {
+      return folder.in_tree && plan_.tree.has(join(*folder.in_tree, name));
+    });
+    if (first != edit.folders.end() && supplies(first->in_tree, name, *need.library)) return;
+    const auto folder = folder_with(name, need);
+    const bool varies = std::ranges::count(binary.needs, need.text, &Need::text) > 1;
+    if (varies && is_ambiguous(name)) {
+      // Which file it gets depends on who loads it, so the path must be that binary's.
+      if (need.root != nullptr) for_roots_.emplace_back(need.root, folder);
+    } else if (first != edit.folders.end()) {
+      edit.folders.insert(first, {from_origin(binary.path, folder), {}, folder});
+      edit.is_needed = true;
+    } else if (folder == kShared && binary.elf->loader.empty() && !is_ambiguous(name) &&
+               bundling_) {
+      edit.is_needed = edit.is_needed || binary.elf->runpath;  // DT_RUNPATH blocks inheritance
+    } else if (need.found_by != FoundBy::inherited_rpath || is_ambiguous(name) ||
+               !stays_inherited(need, folder)) {
+      add_folder(binary, edit, folder);
+    }
+  }
+
+  // Whether the folder on the inherited path is the one in which the archive has the library.
+  bool stays_inherited(const Need& need, const std::string& folder) const {
+    return need.folder == join(plan_.environment.prefix, folder) &&
+           below(plan_.environment.prefix, need.root->source);
+  }
+
+  void plan_edit(const Binary& binary) {
+    const auto& elf = *binary.elf;
+    note_platform(path_of(binary), elf);
+    auto& edit = edits_[path_of(binary)];
     bool needs_host = !bundling_;
-    const auto add_folder = [&](const std::string& folder) {
-      if (searches(folder)) return;
-      own.push_back({from_origin(path, folder), {}, folder});
-      must_edit = true;
-    };
-
-    bool needs_more_than_glibc = path == interpreter_;
-    for (const auto& needed : elf.needed) {
-      const std::string name(name_of(needed.text));
-      if (is_glibc_library(name)) continue;
-      needs_more_than_glibc = true;
-      if (name != needed.text) {
-        own.push_back(folder_for(path, std::string(parent_of(needed.text))));
-        must_edit = true;
-      }
-      if (std::ranges::any_of(
-              own, [&](const auto& f) { return f.in_tree && tree_has(*f.in_tree, name); })) {
-        continue;
-      }
-      const auto folder = is_driver_library(name) ? std::nullopt : supply(name, own);
-      if (folder == layout::kLibraries && !is_program) {
-        must_edit = must_edit || elf.runpath;  // DT_RUNPATH blocks inheritance
-      } else if (folder) {
-        add_folder(*folder);
-      } else if (!names_.contains(name)) {  // else its package loads it first, by path
-        plan_.manifest.platform.host_libraries[name].push_back(path);
-        needs_host = true;
-      }
+    auto needs = binary.needs;
+    std::ranges::stable_sort(needs, {}, &Need::found_by);
+    for (const auto& need : needs) {
+      const std::string name(name_of(need.text));
+      // A package may load such a library first, by its path.
+      if (need.library != nullptr || packed_names_.contains(name)) continue;
+      plan_.manifest.platform.host_libraries[name].push_back(path_of(binary));
+      needs_host = true;
     }
-    if (is_program && needs_more_than_glibc && bundling_) {
-      add_folder(std::string(layout::kLibraries));
-      must_edit = must_edit || (elf.runpath && path == interpreter_);
+    add_own_folders(binary, edit, needs_host);
+    for (const auto& need : needs) {
+      if (need.library != nullptr) reach(binary, edit, need);
     }
-    rewrite(path, elf, own, must_edit, needs_host);
+    const bool is_python = &binary == graph_.interpreter;
+    if (!elf.loader.empty() && (is_python || !needs.empty()) && bundling_)
+      add_folder(binary, edit, std::string(kShared));
+    if (!is_python) return;
+    edit.is_needed = edit.is_needed || elf.runpath;
+    // Code may open the libraries in these by name, and the hook sets the variable too late.
+    for (const auto& folder : graph_.library_path) {
+      if (folder.in_tree) add_folder(binary, edit, *folder.in_tree);
+    }
   }
 
-  void rewrite(const std::string& path, const ElfFile& elf, const std::vector<SearchFolder>& own,
-               bool must_edit, bool needs_host) {
+  void apply_edit(const Binary& binary) {
+    const auto& edit = edits_[binary.path];
+    if (!edit.is_needed) return;
     Strings folders;
-    for (const auto& folder : own) {
-      auto text = folder.text;
-      if (text.starts_with('/') && folder.in_tree) {
-        text = from_origin(path, *folder.in_tree);
-        must_edit = true;
-      } else if (text.starts_with('/') && !needs_host) {
-        must_edit = must_edit || is_folder(text);  // wheels carry harmless traces of their builds
-        continue;
-      }
-      if (std::ranges::find(folders, text) == folders.end()) folders.push_back(text);
-    }
-    if (!must_edit) return;
-    auto& content = plan_.tree.find(path)->content;
+    for (const auto& folder : edit.folders) folders.push_back(folder.text);
+    auto& content = plan_.tree.find(binary.path)->content;
     try {
-      content.apply(set_search_path(ContentReader(content), elf, folders));
+      content.apply(set_search_path(ContentReader(content), *binary.elf, folders, edit.names));
     } catch (const Error& error) {
       throw Error(content.source(), error.what(), "leave it out with --exclude");
     }
@@ -202,11 +270,11 @@ class LibraryResolver {
 
   void note_platform(const std::string& path, const ElfFile& elf) {
     auto& platform = plan_.manifest.platform;
+    const auto version = elf.glibc_version();
+    if (!plan_.glibc_needs.emplace(path, version).second) return;
     if (!elf.loader.empty() && !elf.loader.starts_with("/lib")) {
       platform.host_libraries[elf.loader].push_back(path);
     }
-    const auto version = elf.glibc_version();
-    plan_.glibc_needs[path] = version;
     if (version_less(platform.glibc, version)) {
       platform.glibc = version;
       platform.glibc_files.clear();
@@ -227,20 +295,24 @@ class LibraryResolver {
   }
 
   Plan& plan_;
-  Filter& filter_;
+  const Filter& filter_;
   bool bundling_;
-  HostLibraries host_;
-  std::deque<Binary> binaries_;
-  std::set<std::string> names_;
-  std::string interpreter_;
-  std::vector<SearchFolder> inherited_;
+  LibraryGraph graph_;
+  std::vector<Binary*> packed_;
+  std::set<std::string> packed_names_;
+  std::map<std::string, std::set<const void*>, std::less<>>
+      meanings_;                                    // the files that each name has
+  std::map<std::string, std::string> own_folders_;  // by their folder on disk
+  std::map<const Binary*, std::size_t> numbers_;
+  std::map<std::string, Edit> edits_;
+  std::vector<std::pair<const Binary*, std::string>> for_roots_;
 };
 
 }  // namespace
 
 void resolve_libraries(Plan& plan, Filter& filter) {
   plan.manifest.platform.machine = host_machine();
-  LibraryResolver(plan, filter).run();
+  LibraryBundler(plan, filter).run();
 }
 
 }  // namespace envpack

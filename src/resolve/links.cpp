@@ -5,6 +5,7 @@
 
 #include "envpack/base/parallel.hpp"
 #include "envpack/base/path.hpp"
+#include "envpack/privacy/privacy.hpp"
 #include "envpack/resolve/resolve.hpp"
 #include "envpack/scan/walk.hpp"
 
@@ -23,7 +24,7 @@ bool holds(const Tree& tree, const std::optional<std::string>& path) {
 
 class LinkResolver {
  public:
-  explicit LinkResolver(Plan& plan) : plan_(plan) {}
+  LinkResolver(Plan& plan, const Filter& filter) : plan_(plan), filter_(filter) {}
 
   // Copied folders bring links of their own, so this goes in rounds. Links within the tree are
   // checked last, since they may lead through a link that becomes a copy.
@@ -82,11 +83,9 @@ class LinkResolver {
   void bring_in(const Link& link) {
     if (!link.real) return drop(link.path, "a link that leads nowhere");
     if (plan_.off_limits.contains(*link.real)) return drop(link.path, "a link to the output");
-    if (const auto known = plan_.locate(*link.real);
-        holds(plan_.tree, known) && known != link.path) {
+    if (const auto known = plan_.copy_of(*link.real); known && known != link.path) {
       return point(link, *known);
     }
-    if (is_private(*link.real)) return drop(link.path, "a link to a project's dotfile");
     if (below(*link.real, plan_.environment.prefix)) {
       plan_.problems.emplace(
           link.path, Error(join(plan_.environment.prefix, link.path),
@@ -94,15 +93,21 @@ class LinkResolver {
                            "remove the link, or leave it out with --exclude"));
       return;
     }
-    add_copy(plan_, *link.real, link.path);
+    copy_target(link.path, *link.real);
     // What a base installation links to is no news to the user.
     if (exists(join(plan_.environment.prefix, link.path))) copied_.push_back(link.path);
   }
 
-  bool is_private(const std::string& real) const {
-    return std::ranges::any_of(plan_.editables, [&](const EditableInstall& editable) {
-      return contains(join("/", below(editable.project, real).value_or("")), "/.");
-    });
+  void copy_target(const std::string& path, const std::string& target) {
+    const auto link = *plan_.tree.find(path);
+    if (link.origin == Origin::base) return add_copy(plan_, target, path, Origin::base);
+    // A project's ignore rules also hold for what its own links lead to, but a link from the
+    // environment names its folder on purpose.
+    if (is_folder(target) &&
+        (link.origin != Origin::project || plan_.project_of(target) == nullptr))
+      plan_.projects.emplace(target, false);
+    add_copy(plan_, target, path, Origin::project, skip_private_folders(target, path, filter_));
+    if (link.package != kNoPackage) plan_.set_owner(path, link.package);
   }
 
   void drop(const std::string& path, const std::string& reason) {
@@ -120,14 +125,15 @@ class LinkResolver {
   }
 
   Plan& plan_;
+  const Filter& filter_;
   Strings copied_;
   Strings dropped_;
 };
 
 }  // namespace
 
-void resolve_links(Plan& plan) {
-  LinkResolver(plan).run();
+void resolve_links(Plan& plan, const Filter& filter) {
+  LinkResolver(plan, filter).run();
 }
 
 void prune_links(Plan& plan) {

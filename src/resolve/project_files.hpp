@@ -1,19 +1,33 @@
 #pragma once
 
-// Which files of a folder on sys.path are code and its data.
+// Copies the code of a project, with its data, from among its notebooks, data sets and builds.
 
+#include <set>
 #include <string>
 
-#include "envpack/scan/walk.hpp"
+#include "envpack/model/plan.hpp"
+#include "envpack/scan/filter.hpp"
 
 namespace envpack {
 
-// Leaves out what is never part of a project's code: dotfiles, and so version control and most
-// secrets, and environments.
-Skip skip_private(const std::string& folder);
+// A folder of the user's that code is imported from. The sets hold paths below `root`. The copy
+// keeps the project's layout, so that code finds an included file where it found it before.
+struct Project {
+  std::string root;   // on disk, and free of links
+  std::string place;  // in the tree
+  int package = kNoPackage;
+  bool is_editable = false;
+  std::set<std::string, std::less<>> import_folders{};    // those on sys.path
+  std::set<std::string, std::less<>> mapped{};            // packages and modules that a hook finds
+  std::set<std::string, std::less<>> packed_elsewhere{};  // those that are in site-packages by now
+};
 
-// Also leaves out what cannot be imported, unless the folder holds nothing but code. `package` is
-// the canonical name of the editable package that the folder belongs to, or "".
-Skip skip_all_but_code(const std::string& folder, const std::string& package);
+void copy_project(Plan& plan, const Project& project, const Filter& filter);
+
+// Names what was copied, for a person to check.
+void report_copy(const Plan& plan, const Project& project, const Strings& names);
+
+// Patterns for the paths that a pyproject.toml declares as packages. `path` names it in errors.
+Strings declared_packages(std::string_view pyproject, const std::string& path);
 
 }  // namespace envpack

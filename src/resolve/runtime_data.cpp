@@ -11,7 +11,7 @@ void copy_first_present(Plan& plan, const Strings& sources, std::string_view pat
                         const Skip& skip = {}) {
   const auto source = std::ranges::find_if(sources, exists);
   if (source != sources.end() && plan.tree.follow(path) == nullptr)
-    add_copy(plan, *source, std::string(path), skip);
+    add_copy(plan, *source, std::string(path), Origin::base, skip);
 }
 
 }  // namespace

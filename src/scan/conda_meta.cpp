@@ -42,24 +42,16 @@ class FileListReader : public nlohmann::json_sax<nlohmann::json> {
   bool in_files_ = false;
 };
 
-// Records are named NAME-VERSION-BUILD.json, and only NAME may hold a hyphen.
-Package package_named_by(std::string_view record) {
-  const auto name_and_version = record.substr(0, record.rfind('-'));
-  const auto hyphen = name_and_version.rfind('-');
-  return {std::string(name_and_version.substr(0, hyphen)),
-          std::string(name_and_version.substr(hyphen + 1)), "conda"};
-}
-
 Installed read_record(Plan& plan, Tree::Item& record) {
   FileListReader reader;
   nlohmann::json::sax_parse(read_all(record.second.content), &reader);
   if (reader.damaged) {
     plan.reporter.warn(record.first + " is not valid JSON; the package's files are packed anyway");
   }
-  Installed installed{package_named_by(name_of(record.first)), {&record.second}};
+  Installed installed{*conda_package_named_by(name_of(record.first)), record.first, {&record}};
   for (const auto& path : reader.files) {
-    auto* entry = plan.tree.find(path);  // a link belongs to the package itself
-    if (entry == nullptr) entry = plan.tree.follow(path);
+    auto* entry = plan.tree.find_item(path);  // a link belongs to the package itself
+    if (entry == nullptr) entry = plan.tree.find_item(plan.tree.resolve(path).value_or(""));
     if (entry != nullptr) {
       installed.entries.push_back(entry);
     } else if (path.ends_with(".dist-info/METADATA") || path.ends_with(".egg-info/PKG-INFO")) {
@@ -71,11 +63,18 @@ Installed read_record(Plan& plan, Tree::Item& record) {
 
 }  // namespace
 
+std::optional<Package> conda_package_named_by(std::string_view record_name) {
+  if (!record_name.ends_with(".json") || std::ranges::count(record_name, '-') < 2) return {};
+  const auto name_and_version = record_name.substr(0, record_name.rfind('-'));
+  const auto hyphen = name_and_version.rfind('-');  // only the name may hold another
+  return Package{std::string(name_and_version.substr(0, hyphen)),
+                 std::string(name_and_version.substr(hyphen + 1)), "conda"};
+}
+
 std::vector<Installed> read_conda_packages(Plan& plan) {
   auto records = plan.tree.under("conda-meta");
   std::erase_if(records, [](const Tree::Item* item) {
-    return !item->second.is_file() || !item->first.ends_with(".json") ||
-           std::ranges::count(name_of(item->first), '-') < 2;
+    return !item->second.is_file() || !conda_package_named_by(name_of(item->first));
   });
   std::vector<Installed> packages(records.size());
   parallel_for(records.size(), plan.threads,

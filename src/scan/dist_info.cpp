@@ -7,25 +7,20 @@
 namespace envpack {
 namespace {
 
-// The first field of a CSV row.
-std::string first_field(std::string_view row) {
-  if (!row.starts_with('"')) return std::string(before(row, ","));
-  return replace_all(row.substr(1, row.rfind("\",") - 1), "\"\"", "\"");
-}
-
-Strings listed_files(Tree& tree, const std::string& folder) {
-  const auto locate = [](std::string_view base, std::string_view path) {
+Strings listed_files(Plan& plan, const std::string& folder) {
+  auto& tree = plan.tree;
+  const auto locate = [&](std::string_view base, std::string_view path) {
+    if (path.starts_with('/')) return plan.locate(normalize(path)).value_or("");
     return contains(path, "./") ? normalize(join(base, path)) : join(base, path);
   };
   Strings paths;
-  const auto record = text_at(tree, folder + "/RECORD");
-  for (const auto row : split(record, "\n"))
-    paths.push_back(locate(parent_of(folder), first_field(row)));
-  const auto legacy = text_at(tree, folder + "/installed-files.txt");
+  for (const auto& path : first_column(tree.text_at(folder + "/RECORD")))
+    paths.push_back(locate(parent_of(folder), path));
+  const auto legacy = tree.text_at(folder + "/installed-files.txt");
   for (const auto line : split(legacy, "\r\n")) paths.push_back(locate(folder, line));
   if (!paths.empty()) return paths;
   // Debian's packages list no files, only their top-level modules.
-  const auto modules = text_at(tree, folder + "/top_level.txt");
+  const auto modules = tree.text_at(folder + "/top_level.txt");
   for (const auto module : split(modules, "\r\n")) {
     const auto top = join(parent_of(folder), module);
     paths.push_back(top + ".py");
@@ -36,7 +31,7 @@ Strings listed_files(Tree& tree, const std::string& folder) {
 
 std::optional<std::string> editable_project(const Tree& tree, const std::string& folder) {
   const auto origin =
-      nlohmann::json::parse(text_at(tree, folder + "/direct_url.json"), nullptr, false);
+      nlohmann::json::parse(tree.text_at(folder + "/direct_url.json"), nullptr, false);
   const auto editable = "/dir_info/editable"_json_pointer;
   if (!origin.is_object() || !origin.contains(editable) || origin[editable] != true ||
       !origin.contains("url") || !origin["url"].is_string()) {
@@ -46,7 +41,7 @@ std::optional<std::string> editable_project(const Tree& tree, const std::string&
 }
 
 bool installed_by_conda(const Tree& tree, const std::string& folder) {
-  const auto installer = text_at(tree, folder + "/INSTALLER");
+  const auto installer = tree.text_at(folder + "/INSTALLER");
   if (trim(installer) == "pip" || trim(installer) == "uv") return false;
   return std::ranges::any_of(std::array{"", "/METADATA", "/PKG-INFO"}, [&](const char* name) {
     const auto* entry = tree.find(folder + name);
@@ -54,23 +49,27 @@ bool installed_by_conda(const Tree& tree, const std::string& folder) {
   });
 }
 
-std::optional<Installed> read_distribution(Tree& tree, const std::string& path) {
+std::optional<Installed> read_distribution(Plan& plan, const std::string& path) {
+  auto& tree = plan.tree;
   if (path.ends_with(".egg-link")) {
     const auto name = name_of(path);
-    const auto text = text_at(tree, path);
-    return Installed{
-        .package = {std::string(name.substr(0, name.rfind('.'))), "", "pip"},
-        .entries = {tree.find(path)},
-        .editable = EditableInstall{kNoPackage, std::string(trim(before(text, "\n"))), {path}}};
+    const auto text = tree.text_at(path);
+    return Installed{.package = {std::string(name.substr(0, name.rfind('.'))), "", "pip"},
+                     .metadata = path,
+                     .entries = {tree.find_item(path)},
+                     .editable = EditableInstall{kNoPackage,
+                                                 join(parent_of(tree.find(path)->content.source()),
+                                                      trim(before(without_bom(text), "\n"))),
+                                                 {path}}};
   }
   const auto package = distribution_named_by(name_of(path));
   if (!package || installed_by_conda(tree, path)) return std::nullopt;
-  Installed installed{*package};
-  auto files = listed_files(tree, path);
+  Installed installed{*package, path};
+  auto files = listed_files(plan, path);
   files.push_back(path);
   for (const auto* item : tree.under(path)) files.push_back(item->first);
   for (const auto& file : files) {
-    if (auto* entry = tree.find(file)) installed.entries.push_back(entry);
+    if (auto* entry = tree.find_item(file)) installed.entries.push_back(entry);
   }
   if (auto project = editable_project(tree, path)) {
     installed.editable = {kNoPackage, std::move(*project), std::move(files)};
@@ -80,9 +79,22 @@ std::optional<Installed> read_distribution(Tree& tree, const std::string& path) 
 
 }  // namespace
 
-std::string text_at(const Tree& tree, std::string_view path) {
-  const auto* entry = tree.find(path);
-  return entry != nullptr && entry->is_file() ? read_all(entry->content) : "";
+Strings first_column(std::string_view csv) {
+  Strings fields;
+  for (csv = without_bom(csv); !csv.empty();) {
+    std::string field;
+    // Only a quoted field can hold a comma or a newline. A doubled quote in it stands for one.
+    while (csv.starts_with('"')) {
+      const auto part = before(csv.substr(1), "\"");
+      csv = after(csv.substr(1), "\"");
+      field.append(part).append(csv.starts_with('"') ? "\"" : "");
+    }
+    const auto row = before(csv, "\n");
+    field += before(before(row, ","), "\r");
+    if (!field.empty()) fields.push_back(std::move(field));
+    csv = after(csv, "\n");  // the other fields, a hash and a size, never span lines
+  }
+  return fields;
 }
 
 std::optional<Package> distribution_named_by(std::string_view folder_name) {
@@ -93,12 +105,12 @@ std::optional<Package> distribution_named_by(std::string_view folder_name) {
 
 std::vector<Installed> read_distributions(Plan& plan) {
   Strings paths;
-  for (const auto& folder : plan.site_folders) {
+  for (const auto& folder : plan.package_folders) {
     for (const auto* item : plan.tree.children(folder)) paths.push_back(item->first);
   }
   std::vector<std::optional<Installed>> found(paths.size());
   parallel_for(paths.size(), plan.threads,
-               [&](std::size_t i, unsigned) { found[i] = read_distribution(plan.tree, paths[i]); });
+               [&](std::size_t i, unsigned) { found[i] = read_distribution(plan, paths[i]); });
   std::vector<Installed> packages;
   for (auto& one : found) {
     if (!one) continue;
@@ -107,6 +119,11 @@ std::vector<Installed> read_distributions(Plan& plan) {
         one->package.name == packages.back().package.name) {
       std::ranges::copy(one->entries, std::back_inserter(packages.back().entries));
     } else {
+      auto& version = one->package.version;
+      if (version.empty()) {
+        const auto fields = plan.tree.text_at(one->metadata + "/PKG-INFO");
+        version = trim(before(after(fields, "\nVersion:"), "\n"));
+      }
       packages.push_back(std::move(*one));
     }
   }

@@ -10,13 +10,40 @@ namespace envpack {
 Filter::Filter(std::vector<Pattern> patterns)
     : patterns_(std::move(patterns)), used_(patterns_.size()) {}
 
-std::string Filter::verdict(const std::string& path, std::string reason) {
+bool Filter::matches(std::size_t index, const std::string& path) const {
+  if (!glob_match(patterns_[index].glob, path)) return false;
+  used_[index] = true;
+  return true;
+}
+
+std::string Filter::verdict(const std::string& path, std::string reason) const {
   for (std::size_t i = 0; i < patterns_.size(); ++i) {
-    if (!glob_match(patterns_[i].glob, path)) continue;
-    used_[i] = true;
-    reason = patterns_[i].include ? "" : "--exclude " + patterns_[i].glob;
+    if (matches(i, path)) reason = patterns_[i].include ? "" : "--exclude " + patterns_[i].glob;
   }
   return reason;
+}
+
+bool Filter::puts_back(const std::string& path, std::string_view name, bool is_secret) const {
+  bool is_back = false;
+  bool follows_exclude = false;
+  for (std::size_t i = 0; i < patterns_.size(); ++i) {
+    const auto& [include, glob] = patterns_[i];
+    if (matches(i, path) && include) {
+      is_back = is_back || glob == path || contains(glob, name) ||
+                (!follows_exclude && (!is_secret || name_of(glob) != "*"));
+    }
+    follows_exclude = follows_exclude || !include;
+  }
+  return is_back;
+}
+
+bool Filter::may_include_below(std::string_view folder) const {
+  const auto start = std::string(folder) + '/';
+  return std::ranges::any_of(patterns_, [&](const Pattern& pattern) {
+    const auto literal = pattern.glob.substr(0, pattern.glob.find_first_of("*?["));
+    return pattern.include &&
+           (literal.starts_with(start) || (literal != pattern.glob && start.starts_with(literal)));
+  });
 }
 
 bool Filter::asks_for(std::string_view folder) const {

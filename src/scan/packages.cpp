@@ -42,14 +42,14 @@ void read_packages(Plan& plan) {
   std::set<std::string> replaced;
   const auto add = [&](Installed& installed, bool by_conda) {
     const int index = static_cast<int>(packages.size());
-    for (auto* entry : installed.entries) {
-      if (!by_conda && entry->is_padded) {
-        replaced.insert(plan.manifest.package(entry->package).name);
-      }
-      if (entry->co_owner == kNoPackage && entry->package != index && entry->is_padded == by_conda)
-        entry->co_owner = entry->package;
-      entry->package = index;
-      entry->is_padded = by_conda;
+    for (auto* item : installed.entries) {
+      auto& entry = item->second;
+      if (!by_conda && entry.is_padded) replaced.insert(plan.manifest.package(entry.package).name);
+      if (entry.is_listed && entry.package != index && entry.is_padded == by_conda)
+        plan.other_owners[item->first].push_back(entry.package);
+      entry.package = index;
+      entry.is_listed = true;
+      entry.is_padded = by_conda;
     }
     if (installed.lost_metadata) replaced.insert(installed.package.name);
     if (installed.editable) {
@@ -59,6 +59,7 @@ void read_packages(Plan& plan) {
       plan.editables.push_back(*installed.editable);
     }
     packages.push_back(installed.package);
+    packages.back().metadata = installed.metadata;
   };
   for (auto& installed : read_conda_packages(plan)) add(installed, true);
   for (auto& installed : read_distributions(plan)) add(installed, false);
@@ -77,7 +78,7 @@ std::vector<int> find_packages(Plan& plan, std::string_view name) {
     if (canonical_name(packages[i].name) == wanted) found.push_back(static_cast<int>(i));
   }
   // A conda package may hold a distribution of another name: pytorch holds torch.
-  for (const auto& folder : plan.site_folders) {
+  for (const auto& folder : plan.package_folders) {
     for (const auto* item : plan.tree.children(folder)) {
       const auto distribution = distribution_named_by(name_of(item->first));
       if (!distribution || canonical_name(distribution->name) != wanted) continue;

@@ -41,7 +41,7 @@ void check_requirements(Plan& plan) {
   if (!plan.environment.python) return;
   auto outside = packers_own(*plan.environment.python);
   std::map<std::string, std::string> distributions;
-  for (const auto& folder : plan.site_folders) {
+  for (const auto& folder : plan.package_folders) {
     for (const auto* item : plan.tree.children(folder)) {
       if (const auto distribution = distribution_named_by(name_of(item->first))) {
         distributions.emplace(distribution->name, item->first);
@@ -51,7 +51,7 @@ void check_requirements(Plan& plan) {
   }
   if (outside.empty()) return;
   for (const auto& [name, path] : distributions) {
-    for (const auto& required : required_names(text_at(plan.tree, path + "/METADATA"))) {
+    for (const auto& required : required_names(plan.tree.text_at(path + "/METADATA"))) {
       const auto found = outside.find(required);
       if (found == outside.end()) continue;
       plan.reporter.warn(

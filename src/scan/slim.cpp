@@ -8,13 +8,14 @@
 #include "envpack/base/parallel.hpp"
 #include "envpack/base/path.hpp"
 #include "envpack/elf/edit.hpp"
+#include "envpack/scan/python_text.hpp"
 #include "envpack/scan/selection.hpp"
 
 namespace envpack {
 namespace {
 
-bool ends_with_any(std::string_view path, std::initializer_list<std::string_view> endings) {
-  return std::ranges::any_of(endings, [&](auto ending) { return path.ends_with(ending); });
+bool is_extension_source(std::string_view path) {
+  return ends_with_any(path, {".pyx", ".pxd", ".pxi", ".cc", ".cpp"});
 }
 
 bool is_licence_or_metadata(std::string_view path) {
@@ -30,47 +31,80 @@ std::string_view test_folder_of(std::string_view path) {
   return at == std::string_view::npos ? "" : path.substr(0, at + 6);
 }
 
-// The paths, without suffix, that the import statement on a line may refer to.
-Strings imported_paths(std::string_view line, std::string_view root, std::string_view folder) {
-  const auto words = split(before(line, "#"), " \t,()");
-  if (words.size() < 2 || (words[0] != "import" && words[0] != "from")) return {};
-  const auto locate = [&](std::string_view module) {
-    auto base = module.starts_with('.') ? folder : root;
-    if (module.starts_with('.')) module.remove_prefix(1);
-    for (; module.starts_with('.'); module.remove_prefix(1)) base = parent_of(base);
-    return join(base, replace_all(module, ".", "/"));
-  };
-  Strings paths;
-  for (std::size_t i = 1; i < words.size(); ++i) {
-    paths.push_back(words[0] == "from" && i > 2 ? join(locate(words[1]), words[i])
-                                                : locate(words[i]));
-  }
-  return paths;
+// The path, without a suffix, of a module that a file in `folder` imports.
+std::string path_of_import(std::string_view module, std::string_view root,
+                           std::string_view folder) {
+  auto base = module.starts_with('.') ? folder : root;
+  if (module.starts_with('.')) module.remove_prefix(1);
+  for (; module.starts_with('.'); module.remove_prefix(1)) base = parent_of(base);
+  return join(base, replace_all(module, ".", "/"));
 }
 
 }  // namespace
 
-// Some packages import from their own tests, as numpy.testing has done; those folders stay.
+// Tests that a package imports are code like any other, and may name more files in their turn.
 Slimmer::Slimmer(Plan& plan) : import_roots_(plan.import_roots) {
-  std::mutex mutex;
-  for (const auto& root : import_roots_) {
-    auto modules = plan.tree.under(root);
-    std::erase_if(modules, [&](const Tree::Item* item) {
-      return !item->second.is_file() || !item->first.ends_with(".py") ||
-             name_of(item->first) == "conftest.py" || !test_folder_of(item->first).empty();
-    });
-    parallel_each(modules, plan.threads, [&](const Tree::Item* item) {
-      const auto text = read_all(item->second.content);
-      if (!contains(text, "tests")) return;
-      for (const auto line : split(text, "\n")) {
-        if (!contains(line, "tests")) continue;
-        for (const auto& path : imported_paths(trim(line), root, parent_of(item->first))) {
-          const std::lock_guard lock(mutex);
-          imported_.emplace(test_folder_of(path + '/'));
-        }
-      }
-    });
+  for (const auto& [path, entry] : plan.tree) {
+    if (path.ends_with(".so"))
+      extensions_.insert(join(parent_of(path), before(name_of(path), ".")));
   }
+  std::set<std::string, std::less<>> read;
+  for (imported_ = {""}; read.size() < imported_.size();) {
+    const auto wanted = imported_;
+    for (const auto& root : import_roots_) {
+      auto modules = plan.tree.under(root);
+      std::erase_if(modules, [&](const Tree::Item* item) {
+        const auto tests = test_folder_of(item->first);
+        const auto name = name_of(item->first);
+        return !item->second.is_file() || !name.ends_with(".py") || name == "conftest.py" ||
+               read.contains(tests) || !wanted.contains(tests) ||
+               (!tests.empty() && name.starts_with("test_"));
+      });
+      parallel_each(modules, plan.threads,
+                    [&](const Tree::Item* item) { learn_from(*item, root); });
+    }
+    read = wanted;
+  }
+}
+
+void Slimmer::learn_from(const Tree::Item& module, const std::string& root) {
+  const auto text = read_all(module.second.content);
+  const auto folder = parent_of(module.first);
+  auto imports = contains(text, "tests") ? imports_in(text) : Strings();
+  std::vector<std::string_view> names;
+  Strings nearby;
+  for (const auto word : quoted_paths_in(text)) {
+    const auto name = name_of(word);
+    if (contains(word, ".tests") && !contains(word, "/")) imports.emplace_back(word);
+    // ".cpp" is the end of a pattern or of a formatted name, and a bare word may be a folder.
+    if (name.starts_with('.') || !contains(name, ".")) {
+      nearby.push_back(join(folder, name));
+    } else {
+      names.push_back(name);
+    }
+  }
+  const std::lock_guard lock(mutex_);
+  for (const auto name : names) named_files_.emplace(name);
+  for (auto& path : nearby) named_nearby_.insert(std::move(path));
+  for (const auto& import : imports)
+    imported_.emplace(test_folder_of(path_of_import(import, root, folder) + '/'));
+}
+
+// Whether code names the file, or a module above it names its suffix or its folder.
+bool Slimmer::may_be_read(const std::string& path) const {
+  const auto name = name_of(path);
+  if (name != "__init__.py" && named_files_.contains(std::string(name))) return true;
+  if (!test_folder_of(path).empty() || !contains(name, ".")) return false;
+  // A source that lies beside the extension built from it has done its work.
+  if (extensions_.contains(join(parent_of(path), before(name, ".")))) return false;
+  const auto suffix = name.substr(name.rfind('.'));
+  for (auto folder = parent_of(path); !folder.empty(); folder = parent_of(folder)) {
+    if (named_nearby_.contains(join(folder, suffix)) ||
+        (is_extension_source(name) &&
+         named_nearby_.contains(join(folder, name_of(parent_of(path))))))
+      return true;
+  }
+  return false;
 }
 
 bool Slimmer::is_unused_test(std::string_view path) const {
@@ -85,8 +119,7 @@ std::string Slimmer::reason_for(const std::string& path) const {
   std::string_view kind;
   if (is_unused_test(path)) {
     kind = "test suites";
-  } else if (contains(path, "-packages/") &&
-             ends_with_any(path, {".pyx", ".pxd", ".pxi", ".cc", ".cpp"})) {
+  } else if (contains(path, "-packages/") && is_extension_source(path)) {
     kind = "sources of extensions";
   } else if (path.ends_with(".a")) {
     kind = "static libraries";
@@ -100,7 +133,9 @@ std::string Slimmer::reason_for(const std::string& path) const {
                  [&](const char* folder) { return below(folder, path).has_value(); })) {
     kind = "documentation";
   }
-  return kind.empty() || is_licence_or_metadata(path) ? "" : std::string(kSlimReason).append(kind);
+  return kind.empty() || is_licence_or_metadata(path) || may_be_read(path)
+             ? ""
+             : std::string(kSlimReason).append(kind);
 }
 
 void strip_binaries(Plan& plan, Filter& filter) {

@@ -9,6 +9,8 @@
 #include "envpack/base/output.hpp"
 #include "envpack/base/parallel.hpp"
 #include "envpack/base/path.hpp"
+#include "envpack/manifest/codec.hpp"
+#include "envpack/model/limits.hpp"
 
 namespace envpack {
 namespace {
@@ -18,7 +20,7 @@ std::uint16_t archive_mode(mode_t mode) {
   return static_cast<std::uint16_t>(0444 | (mode & 0200) | ((mode & 0111) != 0 ? 0111 : 0));
 }
 
-Entry entry_for(std::string source, const struct stat& status) {
+Entry entry_for(std::string source, const struct stat& status, Origin origin) {
   Entry entry;
   if (S_ISREG(status.st_mode)) {
     entry.mode = archive_mode(status.st_mode);
@@ -30,6 +32,7 @@ Entry entry_for(std::string source, const struct stat& status) {
   } else {
     entry.type = EntryType::special;
   }
+  entry.origin = origin;
   entry.content = Content(std::move(source), status);
   return entry;
 }
@@ -57,8 +60,8 @@ Strings sorted_names(DIR* stream, const std::string& folder) {
   return names;
 }
 
-void list(const Plan& plan, const std::string& top, const std::string& top_path, const Skip& skip,
-          Listing& listing) {
+void list(const Plan& plan, const std::string& top, const std::string& top_path, Origin origin,
+          const Skip& skip, Listing& listing) {
   const auto folder = join(top, listing.folder);
   const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
   if (!stream) throw system_error(folder, "read this folder");
@@ -81,7 +84,7 @@ void list(const Plan& plan, const std::string& top, const std::string& top_path,
     if (S_ISDIR(status.st_mode) && (present == nullptr || present->type == EntryType::folder)) {
       listing.subfolders.push_back({std::move(inner)});
     }
-    listing.entries.emplace_back(std::move(path), entry_for(std::move(source), status));
+    listing.entries.emplace_back(std::move(path), entry_for(std::move(source), status, origin));
   }
 }
 
@@ -103,44 +106,51 @@ Tree::Entries::iterator enter(Plan& plan, const std::string& top_path, Listing& 
 
 }  // namespace
 
-void add_folder(Plan& plan, const std::string& source, const std::string& place, const Skip& skip) {
+void add_folder(Plan& plan, const std::string& source, const std::string& place, Origin origin,
+                const Skip& skip) {
   const auto parent = plan.tree.resolve(parent_of(place));  // nothing may lie below a link
   const auto path = parent ? join(*parent, name_of(place)) : place;
-  plan.mounts.emplace(source, path);
+  if (const auto known = plan.mounts.emplace(source, path).first; !plan.tree.has(known->second))
+    known->second = path;
   const auto* present = plan.tree.find(path);
   if (!path.empty() && (present == nullptr || present->type != EntryType::folder)) {
     plan.tree.put(path, {.type = EntryType::folder, .mode = 0755});
   }
   Listing top;
+  auto count = plan.tree.size();
   for (std::vector<Listing*> level{&top}; !level.empty();) {
     parallel_each(level, plan.threads, [&](Listing* listing) {
       try {
-        list(plan, source, path, skip, *listing);
+        list(plan, source, path, origin, skip, *listing);
       } catch (const Error& error) {
         listing->problem = error;
       }
     });
     for (auto* listing : std::exchange(level, {})) {
+      check_limit(count += listing->entries.size(), limits::kEntries, "entries", source);
       for (auto& subfolder : listing->subfolders) level.push_back(&subfolder);
     }
   }
   enter(plan, path, top, plan.tree.end());
 }
 
-void add_copy(Plan& plan, const std::string& source, const std::string& path, const Skip& skip) {
+void add_copy(Plan& plan, const std::string& source, const std::string& path, Origin origin,
+              const Skip& skip) {
   const auto real = real_path(source);
   const auto status = status_of(source);
   if (!real || !status) throw system_error(source, "open");
-  if (S_ISDIR(status->st_mode)) return add_folder(plan, *real, path, skip);
-  plan.tree.put(path, entry_for(*real, *status));
+  if (S_ISDIR(status->st_mode)) return add_folder(plan, *real, path, origin, skip);
+  plan.tree.put(path, entry_for(*real, *status, origin));
 }
 
 void scan_environment(Plan& plan) {
   const auto& caches = plan.environment.caches;
-  add_folder(plan, plan.environment.prefix, "", [&](std::string_view path, bool) -> std::string {
-    if (path == layout::kOwnFolder) return "an earlier archive's metadata";
-    return std::ranges::find(caches, path) != caches.end() ? "a base install's cache" : "";
-  });
+  add_folder(plan, plan.environment.prefix, "", Origin::environment,
+             [&](std::string_view path, bool) -> std::string {
+               if (path == layout::kOwnFolder) return "an earlier archive's metadata";
+               return std::ranges::find(caches, path) != caches.end() ? "a base install's cache"
+                                                                      : "";
+             });
   if (!caches.empty()) {
     plan.reporter.note("this is a conda base install: left out " + list_some(caches));
   }

@@ -3,6 +3,7 @@
 
 #include "envpack/base/parallel.hpp"
 #include "envpack/base/path.hpp"
+#include "envpack/elf/elf_file.hpp"
 #include "envpack/shape/shape.hpp"
 
 namespace envpack {
@@ -11,20 +12,22 @@ namespace {
 constexpr std::uint64_t kSmallest = 16 << 10;
 constexpr std::uint64_t kSample = 4096;
 
-// An edit to one name of a hard link changes them all, bytecode depends on its source's mtime, and
-// the loader would take two linked extension modules for one.
+// An edit to one name of a hard link changes them all, and bytecode depends on its source's mtime.
 bool may_share(std::string_view path) {
   const auto name = name_of(path);
-  return !contains(name, ".cpython-") && !contains(name, ".abi3.") && !contains(name, ".sqlite") &&
-         !name.ends_with(".db") && !name.ends_with(".py") && !name.ends_with(".pyc");
+  return !contains(name, ".sqlite") && !name.ends_with(".db") && !name.ends_with(".py") &&
+         !name.ends_with(".pyc");
 }
 
 struct Candidate {
   Tree::Item* item = nullptr;
   Digest hash{};
   bool is_text = false;
+  std::pair<dev_t, ino_t> library{};
 
-  auto key() const { return std::tuple(item->second.content.size(), item->second.mode, hash); }
+  auto key() const {
+    return std::tuple(item->second.content.size(), item->second.mode, hash, library);
+  }
 };
 
 // Sorts by key, keeping paths in order, and drops those that are alone with theirs.
@@ -57,6 +60,10 @@ void link_duplicates(Plan& plan) {
     const auto start = reader.read(0, kSample);
     candidate.is_text = start.find('\0') == std::string::npos;
     candidate.hash = hash_bytes(start + reader.read(reader.size() / 2, kSample));
+    // ld.so loads a file only once, so two libraries that became one file would share their state.
+    const auto elf = is_elf(start) ? read_elf(reader) : std::nullopt;
+    if (elf && (elf->loader.empty() || contains(name_of(candidate.item->first), ".so")))
+      candidate.library = candidate.item->second.content.source_identity();
   });
   std::erase_if(candidates, [](const Candidate& candidate) { return candidate.is_text; });
   keep_alike(candidates);

@@ -7,6 +7,7 @@
 #include "envpack/elf/edit.hpp"
 #include "envpack/relocate/scripts.hpp"
 #include "envpack/shape/shape.hpp"
+#include "follow_links.hpp"
 
 namespace envpack {
 namespace {
@@ -60,24 +61,21 @@ void replace_file_links(Plan& plan, const std::string& target, Strings names,
   }
 }
 
-// `visiting` holds the folders being copied, so that links which lead in a circle end.
-void copy_folder(Plan& plan, const std::string& from, const std::string& to,
-                 Strings visiting = {}) {
-  const auto holds_packages = !plan.site_folders.empty() && below(from, plan.site_folders[0]);
-  if (holds_packages || below(from, to) || std::ranges::count(visiting, from) > 0) {
-    plan.left_out.push_back({to, "a second name for a folder, which a zip cannot hold"});
-    return plan.tree.erase(to);
+void replace_folder_links(Plan& plan, const std::map<std::string, std::string>& targets) {
+  LinkFollower follower(plan.tree, plan.environment.prefix, [&](const std::string& folder) {
+    return folder.empty() || (!plan.site_folders.empty() && below(folder, plan.site_folders[0]));
+  });
+  // A link to a folder above itself would only repeat that folder, so it is not copied.
+  const auto repeats = [](const auto& link) { return below(link.second, link.first).has_value(); };
+  for (const auto& link : targets) {
+    if (!repeats(link)) follower.count(link.second);
   }
-  visiting.push_back(from);
-  plan.tree.put(to, {.type = EntryType::folder, .mode = 0755});
-  for (const auto* item : plan.tree.under(from)) {
-    const auto path = join(to, *below(from, item->first));
-    if (item->second.type != EntryType::symlink) {
-      plan.tree.put(path, item->second);
-    } else if (const auto target = plan.tree.resolve(item->first)) {
-      copy_folder(plan, *target, path, visiting);
-    }
-  }
+  Tree copies;
+  for (const auto& link : targets)
+    follower.copy(repeats(link) ? "" : link.second, link.first, copies, plan.left_out);
+  for (const auto& [path, target] : targets) plan.tree.erase(path);
+  auto next = plan.tree.end();
+  for (auto& [path, entry] : copies) next = plan.tree.add(next, path, std::move(entry));
 }
 
 }  // namespace
@@ -106,7 +104,7 @@ void replace_links(Plan& plan) {
   }
   const auto versioned = names_with_versions(tree);
   for (const auto& [target, names] : to_files) replace_file_links(plan, target, names, versioned);
-  for (const auto& [path, target] : to_folders) copy_folder(plan, target, path);
+  replace_folder_links(plan, to_folders);
   if (stdlib == layout) return;
   for (const auto* item : tree.under(stdlib))
     tree.put(join(layout, *below(stdlib, item->first)), item->second);

@@ -8,8 +8,13 @@ namespace envpack {
 void add_parcel_metadata(Plan& plan, const Parcel& parcel) {
   using Json = nlohmann::json;
   auto packages = Json::array();
+  // Cloudera Manager refuses a repeated name or a blank version, and conda and pip share names.
+  std::set<std::string> names;
   for (const auto& package : plan.manifest.packages) {
-    packages.push_back({{"name", package.name}, {"version", package.version}});
+    auto name = package.name;
+    while (!names.insert(name).second) name += '-' + package.source;
+    packages.push_back(
+        {{"name", name}, {"version", trim(package.version).empty() ? "unknown" : package.version}});
   }
   const Json component{
       {"name", parcel.name}, {"version", parcel.version}, {"pkg_version", parcel.version}};

@@ -46,15 +46,6 @@ void relocate(const std::string& root, Reporter& reporter) {
   throw system_error(command[0], "run");
 }
 
-Strings entry_point(const std::string& root) {
-  const auto path = join(root, layout::kEntryPoint);
-  const auto lines = exists(path) ? read_file(path) : std::string(layout::kPython);
-  Strings command;
-  for (const auto line : split(lines, "\n")) command.push_back(join(root, percent_decode(line)));
-  if (command.empty()) throw Error(path, "is empty", "pack the environment again");
-  return command;
-}
-
 int unpack_command(const std::string& root, const Strings& arguments, Reporter& reporter) {
   bool verbose = false;
   for (const auto& argument : arguments) {
@@ -83,7 +74,7 @@ int run(const Strings& arguments) {
   const auto self = real_path(called).value_or(called);
   File file(self);
   if (const auto locator = ChunkedGzip::find_locator(file)) {
-    become(entry_point(cached_environment(std::move(file), *locator, reporter)), arguments);
+    become(read_entry_point(cached_environment(std::move(file), *locator, reporter)), arguments);
   }
   if (name_of(parent_of(self)) != "bin" || !contains(name_of(self), "pack")) {
     throw Error(called, "has no archive at its end, and is not in an extracted environment's bin/",

@@ -201,6 +201,7 @@ ArchiveContents extract_archive(const MemberSource& source, const std::string& f
 
 ArchiveContents unpack_archive(const MemberSource& source, const std::string& destination,
                                unsigned threads, Reporter& reporter) {
+  check_not_url(destination);
   const auto path = canonical_path(destination);
   if (exists(path) && !is_empty_folder(path)) {
     throw Error(destination, "already exists and is not an empty folder",

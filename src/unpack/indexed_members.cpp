@@ -76,6 +76,7 @@ void visit_run(const ChunkedGzip& gzip, const Run& run, std::vector<Buffers>& bu
   std::uint64_t size = 0;
   bool ended = false;
   MemberReader reader(gzip.file().path());
+  archive_read_support_format_tar(reader.get());
   reader.open([&]() -> std::string_view {
     const auto bytes = chunks.next();
     size += bytes.size();

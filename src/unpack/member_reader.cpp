@@ -42,9 +42,7 @@ Member member_of(archive_entry* header) {
 }  // namespace
 
 MemberReader::MemberReader(std::string origin)
-    : origin_(std::move(origin)), archive_(archive_read_new(), archive_read_free) {
-  archive_read_support_format_tar(get());
-}
+    : origin_(std::move(origin)), archive_(archive_read_new(), archive_read_free) {}
 
 void MemberReader::open(NextPiece next) {
   next_ = std::move(next);
@@ -77,19 +75,21 @@ void MemberReader::check(int result) const {
               kDamageHint);
 }
 
+std::string_view MemberReader::next_piece() const {
+  while (true) {
+    const void* bytes = nullptr;
+    std::size_t size = 0;
+    la_int64_t offset = 0;
+    const int result = archive_read_data_block(get(), &bytes, &size, &offset);
+    check(result);
+    if (result == ARCHIVE_EOF) return {};
+    if (size >= kHashBlock / 16) throw_if_interrupted();
+    if (size > 0) return {static_cast<const char*>(bytes), size};
+  }
+}
+
 void MemberReader::visit_all(const MemberVisitor& visit) {
-  const NextPiece next_piece = [&]() -> std::string_view {
-    while (true) {
-      const void* bytes = nullptr;
-      std::size_t size = 0;
-      la_int64_t offset = 0;
-      const int result = archive_read_data_block(get(), &bytes, &size, &offset);
-      check(result);
-      if (result == ARCHIVE_EOF) return {};
-      if (size >= kHashBlock / 16) throw_if_interrupted();
-      if (size > 0) return {static_cast<const char*>(bytes), size};
-    }
-  };
+  const NextPiece body = [&] { return next_piece(); };
   while (true) {
     archive_entry* header = nullptr;
     const int result = archive_read_next_header(get(), &header);
@@ -98,7 +98,7 @@ void MemberReader::visit_all(const MemberVisitor& visit) {
     const auto member = member_of(header);
     current_ = member.record.path.substr(0, 300);
     const bool is_top = current_.empty() || current_ == ".";
-    if (!is_top || member.record.type != EntryType::folder) visit(member, next_piece);
+    if (!is_top || member.record.type != EntryType::folder) visit(member, body);
   }
 }
 

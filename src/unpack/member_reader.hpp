@@ -9,7 +9,7 @@ struct archive;
 
 namespace envpack {
 
-// A libarchive reader for tar; the caller may enable more before opening it.
+// A libarchive reader. The caller enables formats and filters before opening it.
 class MemberReader {
  public:
   explicit MemberReader(std::string origin);
@@ -18,6 +18,8 @@ class MemberReader {
   // Reads from `next`, which gives nothing at the end and may throw.
   void open(NextPiece next);
   void check(int result) const;
+  // The next piece of the current member, or nothing at its end.
+  std::string_view next_piece() const;
   void visit_all(const MemberVisitor& visit);
 
  private:

@@ -14,6 +14,10 @@
 namespace envpack {
 namespace {
 
+// The manifest's mtime once a relocation has finished. Extracting an archive over the tree leaves
+// the location file in place, but resets this.
+constexpr std::int64_t kRelocatedTime = layout::kNeutralTime + 86400;
+
 // One prefix per line. A single line says that a relocation to it has finished.
 std::string location_lines(const std::string& root) {
   const auto path = join(root, layout::kLocation);
@@ -47,7 +51,6 @@ Content plan_move(const std::string& root, const Fixup& fixup, const Manifest& m
                   const std::vector<Location>& candidates, const std::string& prefix) {
   const auto path = join(root, fixup.path);
   check_fits(fixup, prefix);
-  check_writable(std::string(parent_of(path)));
   if (real_path(path).value_or(path) != path) {
     throw Error(path, "is a link, or lies below one, where the manifest lists a file",
                 "extract the archive again");
@@ -64,6 +67,7 @@ Content plan_move(const std::string& root, const Fixup& fixup, const Manifest& m
     throw Error(path, "has no room for the new prefix", "put the environment at a shorter path");
   std::erase_if(*splices,
                 [&](const Splice& s) { return reader.read(s.offset, s.length) == s.bytes; });
+  if (!splices->empty()) check_writable(std::string(parent_of(path)));
   content.apply(*splices);
   return content;
 }
@@ -85,7 +89,9 @@ void replace_file(const Content& content) {
 }  // namespace
 
 bool is_relocated(const std::string& root, const std::string& prefix) {
-  return location_lines(root) == percent_encode(prefix) + '\n';
+  const auto manifest = status_of(join(root, layout::kManifest));
+  return manifest && manifest->st_mtim.tv_sec == kRelocatedTime &&
+         location_lines(root) == percent_encode(prefix) + '\n';
 }
 
 std::vector<Location> possible_locations(const std::string& root) {
@@ -115,12 +121,18 @@ void relocate_tree(const std::string& root, const Manifest& manifest, const std:
                    unsigned threads, Reporter& reporter) {
   if (manifest.fixups.empty() || is_relocated(root, prefix)) return;
   const auto own_folder = join(root, layout::kOwnFolder);
-  check_writable(own_folder);
-  if (real_path(own_folder) != own_folder)
-    throw Error(own_folder, "is a link", "extract the archive again");
-  const File lock(join(root, layout::kLock), O_RDWR | O_CREAT | O_NOFOLLOW);
-  lock.lock();
-  if (is_relocated(root, prefix)) return;
+  const auto line = percent_encode(prefix) + '\n';
+  // A read-only copy of a relocated tree may have lost its times, and yet need no change.
+  const bool only_checks = location_lines(root) == line && access(own_folder.c_str(), W_OK) != 0;
+  File lock;
+  if (!only_checks) {
+    check_writable(own_folder);
+    if (real_path(own_folder) != own_folder)
+      throw Error(own_folder, "is a link", "extract the archive again");
+    lock = File(join(root, layout::kLock), O_RDWR | O_CREAT | O_NOFOLLOW);
+    lock.lock();
+    if (is_relocated(root, prefix)) return;
+  }
 
   const auto& fixups = manifest.fixups;
   const auto candidates = possible_locations(root);
@@ -128,18 +140,22 @@ void relocate_tree(const std::string& root, const Manifest& manifest, const std:
   parallel_for(fixups.size(), threads, [&](std::size_t i, unsigned) {
     contents[i] = plan_move(root, fixups[i], manifest, candidates, prefix);
   });
+  if (only_checks && std::ranges::all_of(contents, &Content::is_source_unedited)) return;
 
   if (candidates.size() > 2) {  // a killed run may have left a temporary name
     std::set<std::string> folders{own_folder};
     for (const auto& content : contents) folders.emplace(parent_of(content.source()));
     for (const auto& folder : folders) remove_matching(folder, std::string(kPendingPrefix));
   }
-  const auto line = percent_encode(prefix) + '\n';
   write_location_lines(root, line + location_lines(root) + line);
   std::erase_if(contents, [](const Content& content) { return content.is_source_unedited(); });
   std::ranges::sort(contents, std::greater(), &Content::size);
   parallel_each(contents, threads, replace_file);
   write_location_lines(root, line);
+  // Only its owner may set a file's time. For anybody else, the next run checks the files again.
+  if (const File stamp(join(root, layout::kManifest));
+      stamp.status().st_uid == geteuid() || geteuid() == 0)
+    stamp.set_mtime(kRelocatedTime);
 
   Strings skipped;
   for (const auto& fixup : fixups) {

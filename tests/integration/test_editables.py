@@ -1,15 +1,14 @@
 """Real editable installs."""
 
+import shutil
+
 import pytest
 
 from support import envs
 from support.cache import call
-from support.product import bare_python, envpack, listing, ship, write
+from support.product import ENVPACK, bare_python, envpack, extract, listing, ship, write
+from support.projects import EXTENSION, git, record_editable, write_files, write_settings
 
-BACKENDS = {
-    "setuptools": ("setuptools", "setuptools.build_meta"),
-    "hatchling": ("hatchling", "hatchling.build"),
-}
 USE = """
 import demo, importlib.metadata, importlib.resources
 data = importlib.resources.files(demo).joinpath("data/table.csv").read_text()
@@ -18,12 +17,7 @@ print(demo.VALUE, data, importlib.metadata.version("demo"), demo.__file__.starts
 
 
 def make_project(folder, backend, layout, more=""):
-    requirement, module = BACKENDS[backend]
-    write(
-        folder / "pyproject.toml",
-        f'[build-system]\nrequires = ["{requirement}"]\nbuild-backend = "{module}"\n'
-        f'[project]\nname = "demo"\nversion = "1.5"\n{more}',
-    )
+    write_settings(folder, backend, more=more)
     write(folder / layout / "demo/__init__.py", "VALUE = 42")
     write(folder / layout / "demo/data/table.csv", "a,b")
     for private in (".git/config", ".env", f"{layout}/demo/.token", "notes.txt"):
@@ -51,6 +45,9 @@ def check(env, tmp_path):
         ("hatchling", "src", ""),
         ("hatchling", ".", ""),
         ("hatchling", ".", "[tool.hatch.build]\ndev-mode-exact = true"),
+        ("flit", ".", ""),
+        ("poetry", "src", ""),
+        ("pdm", "src", ""),
     ],
 )
 def test_editable_install(backend, layout, more, venv, tmp_path):
@@ -125,3 +122,169 @@ def test_links_to_dotfiles_and_declared_namespace_data(venv, tmp_path):
     envs.uv_install(venv, "-e", project)
     check(venv, tmp_path)
     assert list((tmp_path / "out").rglob("space/plugin/data.json"))
+
+
+def test_packages_outside_the_project_or_behind_a_link(venv, tmp_path):
+    more = '[tool.setuptools]\npackages = ["demo", "common", "linked", "renamed"]\n'
+    more += (
+        'package-dir = {demo = "demo", common = "../common", linked = "linked", renamed = "old"}'
+    )
+    project = make_project(tmp_path / "project", "setuptools", ".", more)
+    for name in ("common", "elsewhere", "project/old"):
+        write_files(tmp_path / name, {"__init__.py": "", ".env": "PRIVATE-TEXT", ".zarray": "z"})
+    (project / "linked").symlink_to("../elsewhere")
+    envs.uv_install(venv, "-e", project)
+    check(venv, tmp_path)
+    code = """import common, linked, renamed
+print(*(open(m.__path__[0] + "/.zarray").read() for m in (common, linked, renamed)))"""
+    assert bare_python(tmp_path / "out", code) == "z z z"
+
+
+@pytest.mark.parametrize("layout", [".", "src"])
+def test_top_level_extension_that_git_ignores(layout, venv, tmp_path):
+    project = make_project(tmp_path / "project", "setuptools", layout)
+    shutil.rmtree(project / ".git")
+    git(project, "init")
+    setup = f"""from setuptools import *
+setup(packages=["demo"], package_dir={{"": "{layout}"}}, ext_modules=[Extension("_fast", ["f.c"])])"""
+    files = {"setup.py": setup, "f.c": EXTENSION.replace("NAME", "_fast"), ".gitignore": "*.so"}
+    envs.uv_install(venv, "-e", write_files(project, files))
+    check(venv, tmp_path)
+    assert bare_python(tmp_path / "out", "import _fast; print(_fast.__name__)") == "_fast"
+
+
+NATIVE_BUILDS = {
+    "meson": {
+        "meson.build": """project('demo', 'c')
+py = import('python').find_installation(pure: false)
+helper = shared_library('helper', 'helper.c')
+py.extension_module('_fast', 'f.c', link_with: helper, install: true, subdir: 'demo')
+install_subdir('src/demo', install_dir: py.get_install_dir())
+"""
+    },
+    "scikit-build": {
+        "CMakeLists.txt": """cmake_minimum_required(VERSION 3.18)
+project(demo C)
+find_package(Python COMPONENTS Interpreter Development.Module REQUIRED)
+python_add_library(_fast MODULE f.c helper.c WITH_SOABI)
+install(TARGETS _fast DESTINATION demo)
+"""
+    },
+}
+
+
+@pytest.mark.parametrize(
+    ("backend", "more"),
+    [
+        ("meson", ""),
+        ("scikit-build", ""),
+        ("scikit-build", '[tool.scikit-build]\nbuild-dir = "build"\neditable.rebuild = true'),
+    ],
+)
+def test_backends_that_build_on_import(backend, more, venv, tmp_path):
+    project = make_project(tmp_path / "project", backend, "src", more)
+    source = "int helper(void); int use(void) { return helper(); }\n" + EXTENSION
+    files = {"f.c": source.replace("NAME", "_fast"), "helper.c": "int helper(void) { return 1; }"}
+    write_files(project, {**files, **NATIVE_BUILDS[backend], ".gitignore": "build\n"})
+    envs.uv_install(venv, "pip", "meson-python", "scikit-build-core")
+    call("sh", "-c", '. "$0/bin/activate"; pip install --no-build-isolation -e "$1"', venv, project)
+    tree, _ = ship(venv, tmp_path)
+    assert bare_python(tree, "import demo._fast\n" + USE) == "42 a,b 1.5 True"
+    assert not list(tree.rglob(".token"))
+    if backend == "meson":
+        write(project / "f.c", files["f.c"])
+        assert "older than its sources" in envpack("-p", venv, "--dry-run", status=1).stderr
+
+
+@pytest.mark.parametrize(("backend", "layout"), [("setuptools", "."), ("hatchling", "src")])
+def test_include_brings_a_file_to_where_the_code_looks(backend, layout, venv, tmp_path):
+    more = '[tool.setuptools]\npackages = ["demo"]'
+    project = make_project(tmp_path / "project", backend, layout, more)
+    write(project / "conf/job.yaml", "production")
+    envs.uv_install(venv, "-e", project)
+    assert "lib/envpack/demo/conf" in envpack("-p", venv, "--dry-run").stderr
+    tree, _ = ship(venv, tmp_path, "--include", "*/conf/job.yaml")
+    up = 1 if layout == "." else 2
+    code = f"import demo, pathlib; print((pathlib.Path(demo.__file__).parents[{up}] / 'conf/job.yaml').read_text())"
+    assert bare_python(tree, code) == "production"
+
+
+def test_side_folders_stay_out_unless_the_code_imports_them(venv, tmp_path):
+    more = '[tool.ruff]\nexclude = ["notebooks"]'
+    project = make_project(tmp_path / "project", "hatchling", ".", more)
+    private = ["notebooks/util.py", "data/people.csv", "scripts/key.txt", "analysis/people.csv"]
+    write_files(project, dict.fromkeys(private, "PRIVATE-TEXT"))
+    write_files(project, {"scripts/used.py": "", "analysis/plot.py": "", "data/get.py": ""})
+    write(project / "demo/uses.py", "from scripts import (\n    used,\n)")
+    envs.uv_install(venv, "-e", project)
+    check(venv, tmp_path)
+    bare_python(tmp_path / "out", "import demo.uses, analysis.plot")
+    assert not list((tmp_path / "out").rglob("get.py"))
+
+
+def test_invalid_pyproject_is_named(venv, tmp_path):
+    record_editable(
+        venv, "demo", tmp_path / "p", write(tmp_path / "p/pyproject.toml", "\n[a").parent
+    )
+    assert (
+        "pyproject.toml: is not valid TOML at line 2"
+        in envpack("-p", venv, "--dry-run", status=1).stderr
+    )
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "import site; site.addsitedir('FOLDER')",
+        'import sys; sys.path.insert(0, "FOLDER")',
+        "import sys; sys.path.append('xFOLDER'[1:])",
+    ],
+)
+def test_folders_that_start_up_code_adds(line, venv, site, tmp_path):
+    write(tmp_path / "extra/module.py", "")
+    write(site / "extra.pth", line.replace("FOLDER", str(tmp_path / "extra")))
+    tree, _ = ship(venv, tmp_path)
+    assert bare_python(tree, "import module; print(module.__file__)").startswith("/job/env/")
+
+
+def test_uv_run_with(tmp_path):
+    project = make_project(tmp_path / "project", "hatchling", "src", 'dependencies = ["idna"]')
+    command = ["run", "-p", envs.SYSTEM_PYTHON, "--with", "six", ENVPACK, "-o", tmp_path / "a.tgz"]
+    envs.uv(*command, cwd=project)
+    tree = extract(tmp_path / "a.tgz", tmp_path / "out")
+    assert bare_python(tree, "import idna, six\n" + USE) == "42 a,b 1.5 True"
+    assert bare_python(tree, "import sys; print(len(sys.path) - len(set(sys.path)))") == "0"
+
+
+@pytest.mark.parametrize("base", ["system", "conda"])
+def test_no_folder_is_on_the_path_twice(base, tmp_path):
+    python = envs.SYSTEM_PYTHON if base == "system" else envs.small_conda() / "bin/python"
+    env = envs.make_venv(tmp_path / "venv", python=python, options=["--system-site-packages"])
+    record_editable(env, "demo", tmp_path / "p", write(tmp_path / "p/demo.py", "").parent)
+    with open(env / "bin/activate", "a") as script:
+        script.write(
+            f'export PYTHONPATH="{write(tmp_path / "more/m.py", "").parent}:$PYTHONPATH"\n'
+        )
+    tree, _ = ship(env, tmp_path)
+    child = "import demo, m, sys; print(len(sys.path) - len(set(sys.path)))"
+    assert (
+        bare_python(
+            tree, f"import os, sys; os.execv(sys.executable, [sys.executable, '-c', {child!r}])"
+        )
+        == "0"
+    )
+
+
+def test_work_grows_in_step_with_the_number_of_editables(venv, tmp_path):
+    """Counts system calls, which unlike seconds do not depend on what else is running."""
+    counts = []
+    for numbers in (range(40), range(40, 400)):
+        for number in numbers:
+            project = write(tmp_path / f"p{number}/p{number}/__init__.py", "").parents[1]
+            record_editable(venv, f"p{number}", project, project)
+        log = tmp_path / "calls"
+        call(
+            "strace", "-o", log, ENVPACK, "-j1", "-p", venv, "--python-prefix", "/usr", "--dry-run"
+        )
+        counts.append(len(log.read_bytes().splitlines()))
+    assert counts[1] < 12 * counts[0]

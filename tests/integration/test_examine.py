@@ -1,11 +1,13 @@
 """inspect, verify, diff, and targets."""
 
+import gzip
 import os
+import signal
 
 import pytest
 
 from support import envs
-from support.product import envpack, envpack_json, extract, ship, write
+from support.product import envpack, envpack_json, extract, run, ship, write
 
 
 def test_inspect_archive_tree_and_environment_agree(packed, tmp_path):
@@ -132,3 +134,60 @@ def test_package_with_two_metadata_folders_is_listed_once(venv, site):
     write(site / "twice.egg-info/top_level.txt", "twice\n")
     [package] = envpack_json("inspect", venv)["packages"]
     assert (package["name"], package["version"], package["files"]) == ("twice", "1.2", 3)
+
+
+def test_diff_reads_a_tree_from_the_disk(venv, tmp_path):
+    envs.uv_install(venv, "six")
+    write(venv / "where.txt", f"{venv}/bin")
+    envpack("-p", venv, "-o", tmp_path / "a.tar.gz")
+    envpack("unpack", tmp_path / "a.tar.gz", tmp_path / "out")
+    tree = tmp_path / "out"
+    run(tree / "bin/python", "-c", "import six")
+    envpack("diff", tmp_path / "a.tar.gz", tree)
+    envs.uv("pip", "uninstall", "--python", tree / "bin/python", "six")
+    write(envs.site_of(tree) / "new-2.dist-info/RECORD", "")
+    write(tree / "where.txt", "edited")
+    report = envpack_json("diff", tmp_path / "a.tar.gz", tree, status=1)
+    assert [(p["name"], p["change"]) for p in report["packages"]] == [
+        ("new", "added"),
+        ("six", "removed"),
+    ]
+    files = {os.path.basename(file["path"]): file["change"] for file in report["files"]}
+    assert (files["where.txt"], files["six.py"]) == ("changed", "removed")
+    envpack("diff", tmp_path / "a.tar.gz", tmp_path / "absent", status=2)
+
+
+@pytest.mark.parametrize("suffix", ["tar.gz", "tar.bz2", "tar.xz", "tar.zst"])
+@pytest.mark.parametrize(
+    "tail", [b"<html>\n", bytes(1), gzip.compress(b"")], ids=["text", "zero", "gzip"]
+)
+def test_bytes_after_the_stream(suffix, tail, tiny, tmp_path):
+    archive = tmp_path / f"a.{suffix}"
+    envpack("-p", tiny, "-o", archive)
+    write(archive, archive.read_bytes() + tail)
+    message = envpack("verify", archive, status=1).stderr
+    assert (
+        "has bytes after" if suffix in ("tar.gz", "tar.bz2") else "cannot be read at byte"
+    ) in message
+
+
+@pytest.mark.parametrize("code", ["raise ImportError", "import os; os._exit(0)"])
+def test_verify_run_fails_under_an_ignored_sigchld(code, venv, site, tmp_path):
+    write(site / "broken.py", code)
+    write(site / "broken-1.dist-info/RECORD", "broken.py,,")
+    ignore = lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # noqa: E731
+    envpack("-p", venv, "-o", tmp_path / "a.tar.gz", preexec_fn=ignore)
+    result = envpack("verify", "--run", tmp_path / "a.tar.gz", preexec_fn=ignore, status=1)
+    assert "broken does not import" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("entry_point", "status"),
+    [("app:App.main", 0), ("app:mian", 1), ("app:App.mian", 1), ("app:VALUE", 1), ("tool", 1)],
+)
+def test_verify_run_checks_the_entry_point(entry_point, status, venv, site, tmp_path):
+    write(site / "app.py", "VALUE = 1\nclass App:\n    def main(): raise SystemExit(9)\n")
+    write(venv / "bin/tool", f"#!{venv}/bin/python\nfrom app import gone\ngone()\n", 0o755)
+    envpack("-p", venv, "-o", tmp_path / "a.run", "--entry-point", entry_point)
+    result = envpack("verify", "--run", tmp_path / "a.run", status=status)
+    assert ("the entry point" in result.stderr) == bool(status)

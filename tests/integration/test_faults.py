@@ -19,6 +19,12 @@ def heavy(tiny):
     return tiny
 
 
+def rewrite_with_the_old_time(path):
+    old = path.stat()
+    path.write_text("ORIGINAL")
+    os.utime(path, ns=(old.st_atime_ns, old.st_mtime_ns))
+
+
 def start_packing(*arguments, **options):
     """Returns once the files are scanned and are being read."""
     command = [ENVPACK, "-j1", "--compress-level", "9", *arguments]
@@ -69,6 +75,7 @@ def test_signal_while_unpacking_leaves_nothing(tiny, tmp_path):
     [
         (lambda path: path.write_text("ORIGINAL"), "changed while"),
         (lambda path: path.write_text("short"), "changed while"),
+        (rewrite_with_the_old_time, "changed while"),
         (lambda path: path.unlink(), "No such file"),
     ],
 )
@@ -168,3 +175,35 @@ def test_extremes_in_bounded_memory(shape, suffix, tmp_path):
         envpack("verify", output)
     if suffix == "zip":
         run("unzip", "-tq", output)
+
+
+@pytest.mark.parametrize(
+    "url", ["s3://bucket/env.tar.gz", "hdfs:///env.tar.gz", "dbfs:/env.tar.gz"]
+)
+def test_url_is_no_local_folder(url, tiny, tmp_path):
+    assert "is a URL" in envpack("-p", tiny, "-fo", url, cwd=tmp_path, status=1).stderr
+    assert list(tmp_path.iterdir()) == [tiny]
+    envpack("-p", tiny, "-o", tmp_path / "a.tar")
+    assert "is a URL" in envpack("unpack", "a.tar", url, cwd=tmp_path, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("suffix", "call"),
+    [("no-archive", "renameat2"), ("no-archive", "unlinkat"), ("tar.gz", "rename")],
+)
+def test_what_a_kill_leaves_goes_with_the_next_run(suffix, call, tiny, tmp_path):
+    out = tmp_path / "out"
+    command = [ENVPACK, "-p", tiny, "-fo", out / f"env.{suffix}"]
+    run(*command)
+    calls = "unlink,unlinkat" if call == "unlinkat" else call
+    run(
+        "strace",
+        "-o",
+        "/dev/null",
+        f"--inject={calls}:signal=KILL",
+        *command,
+        status=-signal.SIGKILL,
+    )
+    assert len(os.listdir(out)) == 2
+    run(*command)
+    assert os.listdir(out) == [f"env.{suffix}"]

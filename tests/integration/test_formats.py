@@ -10,7 +10,18 @@ import zipfile
 import pytest
 
 from support import envs
-from support.product import bare, bare_python, envpack, envpack_json, extract, run, ship, write
+from support.product import (
+    ENVPACK,
+    bare,
+    bare_python,
+    envpack,
+    envpack_json,
+    extract,
+    run,
+    ship,
+    write,
+)
+from support.projects import write_files
 
 RUNS = "import ctypes, lzma, sqlite3, ssl, six, sys; print(six.__file__.startswith('/job/env/'))"
 SUFFIXES = ["tar", "TGZ", "tar.bz2", "tar.xz", "tar.zst", "zip", "squashfs", "no-archive"]
@@ -190,3 +201,69 @@ def test_zip_keeps_linked_programs_and_nested_folder_links_working(tiny, tmp_pat
     assert (
         bare(tree, "/job/env/bin/tool").stdout == "found" and (tree / "a/more/data.txt").is_file()
     )
+
+
+@pytest.mark.parametrize("arcroot", ["", "a/env"])
+@pytest.mark.parametrize(
+    "name", ["sibling", "ROOT/added", "ROOT/share/data.txt", "ROOT/.envpack/mine"]
+)
+def test_force_refuses_a_folder_with_the_users_files(arcroot, name, tiny, tmp_path):
+    out = tmp_path / "out"
+    command = ["-p", tiny, "--format", "no-archive", "-fo", out, "--arcroot", arcroot]
+    envpack(*command)
+    run(out / arcroot / "bin/envpack-unpack")
+    envpack(*command)
+    mine = write(out / name.replace("ROOT", arcroot or "."), "mine")
+    assert f"{mine}: " in envpack(*command, status=1).stderr
+    assert mine.read_text() == "mine"
+
+
+def test_py_files_keeps_the_order_of_sys_path(venv, site, tmp_path):
+    first = {"both/__init__.py": "", "space/a.py": "", "late/hidden.py": "", "argparse.py": "old"}
+    second = {"both/__init__.py": "", "both/hidden.py": "", "space/b.py": "", "late.py": ""}
+    write_files(site, {**first, "more.pth": str(write_files(venv / "more", second))})
+    (site / "linked").symlink_to(write(venv / "store/__init__.py", "").parent)
+    envpack("-p", venv, "--format", "py-files", "-o", tmp_path / "a.zip")
+    names = {
+        name for name in zipfile.ZipFile(tmp_path / "a.zip").namelist() if name.endswith(".py")
+    }
+    assert names == {
+        "both/__init__.py",
+        "space/a.py",
+        "space/b.py",
+        "late.py",
+        "linked/__init__.py",
+    }
+
+
+def test_py_files_that_would_need_zip64(venv, site):
+    for number in range(66_000):
+        (site / f"m{number}.py").touch()
+    assert "ZIP64" in envpack("-p", venv, "--format", "py-files", "--dry-run", status=1).stderr
+
+
+@pytest.mark.parametrize("format", ["zip", "py-files"])
+def test_links_that_fan_out_are_refused_before_they_are_copied(format, venv, site, tmp_path):
+    write(site / "fan/d0/file", "")
+    for level in range(1, 40):
+        for name in "ab":
+            write(site / f"fan/d{level}/file", "").with_name(name).symlink_to(f"../d{level - 1}")
+    command = [ENVPACK, "-j1", "-p", venv, "--format", format, "-o", tmp_path / "a.zip"]
+    result = run("/usr/bin/time", "-qf", "%M", *command, status=1)
+    assert "past the limit" in result.stderr and int(result.stderr.split()[-1]) < 300_000
+
+
+def test_parcel_packages_are_unique_and_have_versions(venv, site, tmp_path):
+    write(venv / "conda-meta/tzdata-2025b-0.json", '{"files": []}')
+    write(site / "tzdata-2025.2.dist-info/RECORD", "")
+    write(site / "old.egg-info/PKG-INFO", "Name: old\nVersion: 3\n")
+    write(site / "older.egg-info/top_level.txt", "")
+    envpack("-p", venv, "-o", tmp_path / "a.parcel", "--parcel-version", "1")
+    with tarfile.open(tmp_path / "a.parcel") as tar:
+        packages = json.load(tar.extractfile("venv-1/meta/parcel.json"))["packages"]
+    assert sorted(tuple(package.values()) for package in packages) == [
+        ("old", "3"),
+        ("older", "unknown"),
+        ("tzdata", "2025b"),
+        ("tzdata-pip", "2025.2"),
+    ]

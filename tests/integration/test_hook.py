@@ -7,7 +7,7 @@ import pytest
 
 from support import envs
 from support.cache import call
-from support.product import ENVPACK, bare_python, envpack, run, ship, snapshot, write
+from support.product import ENVPACK, bare_python, envpack, run, ship, snapshot, unprivileged, write
 
 VARIABLES = "import json, os; print(json.dumps(dict(os.environ)))"
 CERTIFICATES = "import ssl; print(len(ssl.create_default_context().get_ca_certs()))"
@@ -30,7 +30,7 @@ def test_variables(conda, tmp_path):
     assert seen["GDAL_DATA"] == "/job/env/share/gdal" and seen["STATE"] == "/job/env/s 'é\n"
     assert seen["JOB"] == "theirs" and seen["CONDA_PREFIX"] == "/job/env"
     assert seen["PATH"] == "/host:/job/env/bin:/job/env/tools"
-    assert seen["COPIED"] == "none" and not {"MINE", "PACKER_SECRET", "HOME"} & set(seen)
+    assert seen["COPIED"] == "none" and not {"PACKER_SECRET", "HOME"} & set(seen)
     off = json.loads(bare_python(tree, VARIABLES, env={"ENVPACK_NO_HOOK": "1"}))
     assert "GDAL_DATA" not in off and off["PATH"] == "/nowhere"
 
@@ -130,3 +130,45 @@ crypto.OSSL_PROVIDER_load.restype = ctypes.c_void_p
 print(bool(crypto.OSSL_PROVIDER_load(None, b"legacy")), os.path.exists("/tmp/new/bin/pip"))
 """
     assert bare_python(tree, code) == "True True"
+
+
+PER_MACHINE = """export SCRATCH=/scratch/$USER/$(whoami) MODELS=ROOT/models:~/models RUN=$PWD/run
+export LIST=ROOT/a${LIST:+:$LIST} CACHE=${SITE_CACHE:-/tmp}/job MODE=production
+"""
+
+
+@pytest.mark.parametrize("kind", ["venv", "conda"])
+@pytest.mark.parametrize("given", [{}, {"LIST": "/jobs", "SITE_CACHE": "/fast"}])
+def test_values_that_depend_on_the_executor(kind, given, venv, tmp_path):
+    script = venv / ("bin/activate" if kind == "venv" else "etc/conda/activate.d/a.sh")
+    if kind == "conda":
+        write(venv / "conda-meta/history", "")
+    root = "$VIRTUAL_ENV" if kind == "venv" else "$CONDA_PREFIX"
+    write(
+        script, (script.read_text() if kind == "venv" else "") + PER_MACHINE.replace("ROOT", root)
+    )
+    tree, _ = ship(venv, tmp_path)
+    account = {"HOME": "/home/al ice", "USER": "alice", **given}
+    expected = [
+        "/scratch/alice/alice",
+        f"{tree}/models:/home/al ice/models",
+        "/usr/run",
+        f"{tree}/a:/jobs" if given else f"{tree}/a",
+        "/fast/job" if given else "/tmp/job",
+        "production",
+    ]
+    show = "printenv SCRATCH MODELS RUN LIST CACHE MODE"
+    for command in (
+        [
+            tree / "bin/python",
+            "-c",
+            "import os, sys; os.execv(sys.executable, [sys.executable, '-c', sys.argv[1]])",
+            f"import os; os.system({show!r})",
+        ],
+        ["bash", "-uc", f'. "$0/bin/activate"; {show}', tree],
+        ["fish", "--no-config", "-c", f"source $argv[1]/bin/activate.fish; {show}", tree],
+    ):
+        # As root, fish would set USER itself.
+        assert (
+            run(*unprivileged(), *command, env=account, cwd="/usr").stdout.splitlines() == expected
+        )

@@ -85,6 +85,12 @@ print(json.dumps([path, names, message, envpack.inspect(path)["prefix"], envpack
     assert json.loads(result.stdout) == ["venv.zip", ["a.txt"], message, str(installed), "venv"]
 
 
+@pytest.mark.parametrize("format", ["parcel", "exe", "py-files"])
+def test_python_package_writes_every_product(format, installed, tmp_path):
+    code = f"import envpack; print(envpack.inspect(envpack.pack(format={format!r}))['kind'])"
+    assert run(installed / "bin/python", "-c", code, cwd=tmp_path).stdout == "venv\n"
+
+
 def test_lone_string_names_one_package(installed, tmp_path):
     envs.uv_install(installed, "six", "idna")
     code = """

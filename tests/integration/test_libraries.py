@@ -1,7 +1,14 @@
 """Extensions built from source, whose libraries the executor lacks."""
 
+import os
+import random
+import re
+import shutil
+from pathlib import Path
+
 import pytest
 
+from support import envs
 from support.cache import call
 from support.product import bare, bare_python, envpack, envpack_json, listing, run, ship, write
 
@@ -90,3 +97,107 @@ def test_verify_run_finds_what_loads_from_outside(venv, site, tmp_path):
     message = envpack("verify", "--run", tmp_path / "bad.tar.gz", status=1).stderr
     assert f"leaky loads {outside} from outside" in message
     assert "broken does not import: ModuleNotFoundError" in message and "good" not in message
+
+
+def make_random_libraries(draws, folders):
+    """Several files have each name, and each file says which it is when it is loaded."""
+    names = [f"lib{letter}.so" for letter in "vwxyz"]
+
+    def link(output, mark, choices):
+        needs = draws.sample(choices, min(len(choices), draws.randint(1, 2)))
+        tags = draws.choice(["--enable-new-dtags", "--disable-new-dtags", "--disable-new-dtags"])
+        path = [
+            draws.choice([str(folder), "$ORIGIN/" + os.path.relpath(folder, output.parent)])
+            for folder in draws.sample(folders, draws.choice([0, 2, 3]))
+        ]
+        flags = [f"-Wl,{tags},-rpath,{':'.join(path)}"] if path else []
+        flags += [
+            "-shared",
+            f"-Wl,-soname,{output.name},--no-as-needed",
+            *(built[name] for name in needs),
+        ]
+        source = f'int puts(const char*); __attribute__((constructor)) static void f() {{ puts("MARK{mark}"); }}'
+        return build(output, source, *flags)
+
+    built = {}
+    for name in names:
+        earlier = list(built)
+        for folder in draws.sample(folders, draws.randint(2, 3)):
+            built[name] = link(folder / name, f"{folder.name}-{name}", earlier)
+    return lambda output: link(output, output.name, names)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_search_paths_agree_with_the_loader(seed, venv, tmp_path):
+    draws = random.Random(seed)
+    folders = [tmp_path / "one", tmp_path / "two", tmp_path / "three", venv / "opt/four"]
+    link_module = make_random_libraries(draws, folders)
+    library_path = {
+        "LD_LIBRARY_PATH": ":".join(map(str, draws.sample(folders, draws.randint(1, 2))))
+    }
+    loader = re.search(r"/\S*ld-linux\S*", call("ldd", "/bin/true"))[0]
+    expected = {}
+    for number in range(8):
+        module = link_module(venv / f"lib/deep/module{number}.so")
+        listed = run(loader, "--list", module, env=library_path, status=None)
+        if listed.returncode != 0 or "not found" in listed.stdout:
+            module.unlink()
+            continue
+        files = [Path(path) for path in re.findall(r"lib[v-z]\.so => (\S+)", listed.stdout)]
+        marks = [f"MARK{file.resolve().parent.name}-{file.name}" for file in files]
+        expected[module.name] = sorted([*marks, f"MARK{module.name}"])
+    assert expected
+    tree, _ = ship(venv, tmp_path, "--compress-level", "1", env=library_path)
+    load = "import ctypes; ctypes.CDLL('/job/env/lib/deep/{}')"
+    assert {
+        name: sorted(bare_python(tree, load.format(name)).split()) for name in expected
+    } == expected
+
+
+@pytest.mark.parametrize("by_path", [False, True])
+def test_equal_libraries_keep_separate_state(by_path, venv, tmp_path):
+    source = "char spare[40000] = {1}; static int n; int count() { return ++n; }"
+    first = build((tmp_path if by_path else venv) / "a/libcount.so", source, "-shared")
+    second = write(first.parents[1] / "b/libcount.so", first.read_bytes(), 0o755)
+    for name, library in [("a", first), ("b", second)] if by_path else []:
+        build(
+            venv / name / "libcount.so",
+            "int count(); int use() { return count(); }",
+            "-shared",
+            library,
+        )
+    tree, _ = ship(venv, tmp_path)
+    code = (
+        "from ctypes import CDLL; print(*(CDLL(f'/job/env/{x}/libcount.so').count() for x in 'ab'))"
+    )
+    assert bare_python(tree, code) == "1 1"
+
+
+def test_library_path_from_activation(venv, tmp_path):
+    folder = venv / "opt/client"
+    build_pair(folder / "libbase.so", venv / "lib/deep/user.so", f"-L{folder}", "-lbase")
+    with open(venv / "bin/activate", "a") as script:
+        script.write('export LD_LIBRARY_PATH="$VIRTUAL_ENV/opt/client:$LD_LIBRARY_PATH"\n')
+    tree, _ = ship(venv, tmp_path)
+    assert bare_python(tree, LOAD) == "42"
+    assert bare_python(tree, "import ctypes; print(ctypes.CDLL('libbase.so').base())") == "1"
+
+
+def test_libpython_of_another_installation_is_refused(tmp_path):
+    version = call(
+        envs.SYSTEM_PYTHON, "-c", "import sys; print('%d.%d' % sys.version_info[:2])"
+    ).strip()
+    module = tmp_path / "module"
+    shutil.copytree(f"/usr/lib/python{version}", module / f"lib/python{version}", symlinks=True)
+    source = (
+        "int Py_BytesMain(int, char**); int main(int n, char** a) { return Py_BytesMain(n, a); }"
+    )
+    python = build(module / f"bin/python{version}", source, f"-lpython{version}")
+    systems = Path(re.search(r"=> (\S*libpython\S*)", call("ldd", python))[1])
+    write(module / "lib" / systems.name, systems.read_bytes() + b"another build")
+    env = envs.make_venv(tmp_path / "venv", python=python)
+    assert (
+        "does not belong to its standard library"
+        in envpack("-p", env, "--dry-run", status=1).stderr
+    )
+    envpack("-p", env, "--dry-run", env={"LD_LIBRARY_PATH": module / "lib"})

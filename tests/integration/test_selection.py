@@ -1,5 +1,6 @@
 """Which environment is packed, and which of its files."""
 
+import csv
 import fnmatch
 import shutil
 
@@ -7,6 +8,7 @@ import pytest
 
 from support import envs
 from support.product import bare_python, envpack, envpack_json, listing, ship, write
+from support.projects import write_files
 
 
 def chosen(*options, **run_options):
@@ -105,14 +107,26 @@ def test_exclude_package(venv):
     ] == []
 
 
-@pytest.mark.parametrize("excluded", ["a", "b"])
-def test_file_of_two_packages_stays_with_either(excluded, venv, site):
-    for name in "ab":
+@pytest.mark.parametrize("kept", ["a", "b", "c"])
+def test_file_of_several_packages_stays_with_any(kept, venv, site):
+    for name in "abc":
         write(site / f"space/{name}.py", "")
         write(site / f"{name}-1.dist-info/RECORD", f"space/__init__.py,,\nspace/{name}.py,,\n")
     write(site / "space/__init__.py", "")
-    packed = {path.split("/space/")[-1] for path in listing(venv, "--exclude-package", excluded)}
-    assert "__init__.py" in packed and f"{excluded}.py" not in packed
+    options = [f"--exclude-package={name}" for name in "abc" if name != kept]
+    packed = {path.split("/space/")[1] for path in listing(venv, *options) if "/space/" in path}
+    assert packed == {"__init__.py", f"{kept}.py"}
+
+
+def test_record_is_read_as_csv(venv, site):
+    names = ["a,b.txt", 'say "hi".txt', "two\nlines.txt", "plain.txt"]
+    with open(write(site / "odd-1.dist-info/RECORD", ""), "w", newline="") as record:
+        csv.writer(record).writerows([write(site / name, "").name, "", ""] for name in names)
+    assert [
+        path
+        for path in listing(venv, "--exclude-package", "odd")
+        if "-packages/" in path and path.endswith(".txt")
+    ] == []
 
 
 def test_base_install_leaves_out_its_caches(tiny):
@@ -194,3 +208,26 @@ def test_environment_made_in_a_project_folder(tiny):
 
 def test_excluding_the_standard_library_warns(venv):
     assert "cannot start" in envpack("-p", venv, "--dry-run", "--exclude", "*.py").stderr
+
+
+def test_slim_keeps_what_code_reads_on_import(venv, site, tmp_path):
+    envs.uv_install(venv, "cython", "setuptools")
+    code = """import importlib, pathlib
+here = pathlib.Path(__file__).parent
+FOUND = [*(here / "k").glob("*.cc"), *(here / "templates").iterdir()]
+(here / "include/version.h").read_text(), (here / "tests/limits.json").read_text()
+importlib.import_module("reader.sub.tests.helper")
+"""
+    files = [
+        "k/a.cc",
+        "templates/b.pyx",
+        "include/version.h",
+        "tests/limits.json",
+        "sub/tests/helper.py",
+    ]
+    write_files(
+        site / "reader", {"__init__.py": code, "include/unused.hpp": "", **dict.fromkeys(files, "")}
+    )
+    tree, _ = ship(venv, tmp_path, "--slim")
+    code = "import reader, Cython.Compiler.Main, setuptools.command.build_ext; print(len(reader.FOUND))"
+    assert bare_python(tree, code) == "2" and not list(tree.rglob("unused.hpp"))

@@ -6,6 +6,7 @@ import pytest
 
 from support import envs, spark
 from support.product import bare, bare_python, envpack_json, run, write
+from support.projects import write_settings
 
 JOBS = Path(__file__).parent / "jobs"
 ENVIRONMENTS = {"venv": envs.science_venv, "conda": envs.reference_conda}
@@ -27,6 +28,19 @@ def test_archives(kind, version, tmp_path):
     env = ENVIRONMENTS[kind]()
     cluster = spark.Cluster(spark.driver_for(env, version), tmp_path, hide=[env])
     assert f"RESULT 9900 {kind} " in cluster.shell(settings(env, tmp_path / "it's here.tar.gz"))
+
+
+def test_uv_project(tmp_path):
+    project = write_settings(
+        tmp_path / "project", "hatchling", more='dependencies = ["pandas<3", "pyarrow"]'
+    )
+    write(project / "src/demo/__init__.py", "")
+    envs.uv("sync", "-p", envs.SYSTEM_PYTHON, cwd=project)
+    env = project / ".venv"
+    cluster = spark.Cluster(spark.driver_for(env), tmp_path, hide=[env])
+    cluster.hidden.append(project)
+    output = cluster.shell(settings(env, tmp_path / "env.tar.gz") + " demo")
+    assert "RESULT 9900 " in output and "/lib/envpack/demo/src/demo/__init__.py" in output
 
 
 @slow

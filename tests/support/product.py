@@ -1,8 +1,10 @@
 """Running envpack, and running what it makes where nothing else can help it."""
 
 import functools
+import gzip
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -106,6 +108,12 @@ def bare_python(tree, code, python="bin/python", **options):
 def unprivileged(*options):
     """The start of a command that runs as a user whom file modes bind."""
     return ["bwrap", "--dev-bind", "/", "/", "--unshare-user", "--uid", "4242", *options]
+
+
+def secrets_in(archive):
+    """The marks of the form LEAK_name that are anywhere in the bytes of a tar.gz."""
+    data = gzip.decompress(archive.read_bytes())
+    return {mark.decode() for mark in re.findall(rb"LEAK_([a-z0-9]+)", data)}
 
 
 def write(path, content, mode=None):

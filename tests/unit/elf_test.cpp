@@ -51,7 +51,8 @@ TEST(Elf, EditedFilesSatisfyReadelfAndRun) {
         const Strings folders{"$ORIGIN/../lib" +
                               std::string(random.below(2) * random.below(300), '/')};
         content.apply(set_search_path(ContentReader(content),
-                                      read_elf(ContentReader(content)).value(), folders));
+                                      read_elf(ContentReader(content)).value(), folders,
+                                      {{base, "libbase.so"}}));
         EXPECT_EQ(read_elf(ContentReader(content)).value().search_path(), folders);
         const auto report =
             run({"/usr/bin/readelf", "--all", "--wide", scratch.write(name, read_all(content))});

@@ -46,6 +46,9 @@ class Process {
   File lifeline_;  // hangs up when the child ends
 };
 
+// NAME=value for each of these that is set in this process.
+Strings inherited(std::initializer_list<const char*> names);
+
 // Whether the kernel has Landlock, which lets any user take away a child's right to write.
 bool can_forbid_writes();
 

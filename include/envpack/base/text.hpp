@@ -20,6 +20,11 @@ std::string_view without_bom(std::string_view text);
 inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
+using Choices = std::initializer_list<std::string_view>;
+bool is_any_of(std::string_view text, Choices choices);
+bool starts_with_any(std::string_view text, Choices starts);
+bool ends_with_any(std::string_view text, Choices endings);
+
 // The text before and after the first separator; `before` is all of it if there is none.
 std::string_view before(std::string_view text, std::string_view separator);
 std::string_view after(std::string_view text, std::string_view separator);
@@ -35,6 +40,8 @@ std::string percent_encode(std::string_view bytes);
 std::string percent_decode(std::string_view text);
 
 std::string shell_quote(std::string_view text);
+// A Python bytes literal.
+std::string python_bytes(std::string_view text);
 // Safe for a terminal: control characters and invalid UTF-8 become \xNN.
 std::string printable(std::string_view text);
 

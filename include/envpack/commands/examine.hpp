@@ -14,6 +14,9 @@ namespace envpack {
 // Only an environment that was never packed has its interpreter run.
 Manifest manifest_of(const std::string& path, unsigned threads, Reporter& reporter);
 
+// As manifest_of(), but an extracted tree's files are read from the disk.
+Manifest present_contents(const std::string& path, unsigned threads, Reporter& reporter);
+
 struct PackageSize {
   Package package;  // no name: the files that no package owns
   std::uint64_t size = 0;

@@ -4,13 +4,19 @@
 
 #include <string>
 
+#include <map>
 #include "envpack/elf/elf_file.hpp"
 
 namespace envpack {
 
-// Makes `folders` the file's DT_RPATH, in place of any DT_RPATH or DT_RUNPATH, and reduces needed
-// libraries that are given as paths to their names. Unlike DT_RUNPATH, DT_RPATH is inherited.
-Splices set_search_path(const ContentReader& reader, const ElfFile& file, const Strings& folders);
+// For a needed library that is given as a path, the name to look for instead. It must end with the
+// path's own last part, and be no longer than the path.
+using NeededNames = std::map<std::string, std::string>;
+
+// Makes `folders` the file's DT_RPATH, in place of any DT_RPATH or DT_RUNPATH. Unlike DT_RUNPATH,
+// DT_RPATH is inherited by the libraries that the file loads.
+Splices set_search_path(const ContentReader& reader, const ElfFile& file, const Strings& folders,
+                        const NeededNames& names = {});
 
 // Removes debug sections and the static symbol table, which the loader never reads.
 Splices strip_debug(const ContentReader& reader, const ElfFile& file);

@@ -15,14 +15,13 @@ bool is_driver_library(std::string_view name);
 // Whether a file on disk is a library that this machine's loader would take.
 bool is_loadable(const std::string& path);
 
-// The loader's search for a library that an object's own search path does not supply.
+// The last part of the loader's search: its cache, and then the system's folders.
 class HostLibraries {
  public:
   HostLibraries();
   std::optional<std::string> find(const std::string& name) const;
 
  private:
-  Strings folders_first_;
   std::multimap<std::string, std::string> cache_;
 };
 

@@ -20,6 +20,9 @@ Manifest parse_manifest(std::string_view text, const std::string& origin);
 // The manifest of an extracted tree.
 Manifest read_manifest(const std::string& root);
 
+// The command that an executable runs from its extracted tree, as absolute paths.
+Strings read_entry_point(const std::string& root);
+
 // Throws unless the manifest describes a tree that is safe to create and to relocate.
 void check_manifest(const Manifest& manifest, const std::string& origin);
 // Throws unless the path is plain, relative and within the limits.

@@ -36,6 +36,8 @@ class Content {
   bool is_source_unedited() const { return !source_.empty() && pieces_.empty(); }
   const std::string& source() const { return source_; }
   std::int64_t source_mtime() const { return source_mtime_.tv_sec; }
+  // The same for every hard link to one file on disk.
+  std::pair<dev_t, ino_t> source_identity() const { return {device_, inode_}; }
 
  private:
   friend class ContentReader;
@@ -54,6 +56,10 @@ class Content {
   std::string source_;
   std::uint64_t source_size_ = 0;
   timespec source_mtime_{};
+  timespec source_ctime_{};
+  dev_t device_ = 0;
+  ino_t inode_ = 0;
+  nlink_t link_count_ = 0;
   std::uint64_t size_ = 0;
   std::vector<Piece> pieces_;  // none: the whole source
 };
@@ -72,8 +78,9 @@ class ContentReader {
   std::optional<std::string> read_c_string(std::uint64_t offset, std::uint64_t longest) const;
   // Passes on all of the content, a block at a time.
   void stream(const std::function<void(std::string_view)>& sink) const;
-  // Throws if the source is no longer the file that was scanned.
-  void check_unchanged() const;
+  // Throws if the source is no longer the file that was scanned. An installer may link and unlink
+  // a package's file in other environments at any time, which `is_installed` allows for.
+  void check_unchanged(bool is_installed = true) const;
 
  private:
   const Content& content_;

@@ -4,9 +4,23 @@
 #include <optional>
 #include <string>
 
+#include <vector>
 #include "envpack/base/text.hpp"
 
 namespace envpack {
+
+// Where an editable install's import hook finds a module or a data file.
+struct Redirect {
+  std::string path;    // where a normal install would put it, below site-packages
+  std::string source;  // a file or folder on disk
+  bool is_built = false;
+};
+
+struct ImportHook {
+  std::vector<Redirect> redirects;
+  bool merges_folders = false;  // one package's files come from its source and from its build
+  std::string stale_file;       // a built file that is older than its sources
+};
 
 // What an environment's Python says about itself. Paths are absolute and free of links.
 struct Interpreter {
@@ -22,7 +36,8 @@ struct Interpreter {
   std::string headers;
   std::string platform_header;  // the real pyconfig.h, where the one in `headers` only forwards
   std::string site_packages;
-  Strings site_folders;  // in search order, the system's included
+  Strings search_path;   // sys.path
+  Strings site_folders;  // the folders whose .pth files it reads, the system's included
   std::string user_site;
   bool needs_venv_for_site = false;  // Debian: only virtual environments use site-packages
   std::string cache_tag;             // cpython-311
@@ -31,10 +46,29 @@ struct Interpreter {
   std::string ca_folder;
   std::string pip_wheels;  // where a distribution keeps ensurepip's wheels
   Strings time_zone_folders;
-  std::map<std::string, std::string> redirects;  // module to path, from editable import hooks
+  std::map<std::string, ImportHook> import_hooks;  // by the module that installs each
 };
 
-using Variables = std::map<std::string, std::string>;
+// A variable's value as texts and names in turn, with a NUL between them. Each name stands for that
+// variable's value on the executor, and the empty name for the environment's location.
+using ValueTemplate = std::string;
+
+struct Variable {
+  ValueTemplate value;
+  ValueTemplate value_if_set{};  // if not empty, it applies when all that it names are set
+
+  bool operator==(const Variable&) const = default;
+};
+
+using Variables = std::map<std::string, Variable>;
+
+// What one file of the environment does when the environment is activated.
+struct ActivationStep {
+  std::string file;     // below the prefix
+  Variables changes{};  // those that it sets to something new
+  Strings removals{};
+  std::string trace{};  // for a script, the commands that it ran and the errors that they gave
+};
 
 struct Environment {
   std::string kind;  // for people to read: later stages never branch on it
@@ -45,7 +79,9 @@ struct Environment {
   bool sees_system_packages = false;
   Strings stub_aliases;         // other names that its users know the stub by
   std::string prefix_variable;  // VIRTUAL_ENV or CONDA_PREFIX
-  Variables variables;          // what activation sets
+  Strings activation_files;     // those that set variables, in order
+  std::vector<ActivationStep> activation;
+  Variables variables;  // those of activation that may travel
   std::optional<Interpreter> python;
 };
 

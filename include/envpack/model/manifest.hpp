@@ -15,8 +15,9 @@ namespace envpack {
 struct Package {
   std::string name;
   std::string version;
-  std::string source;  // conda or pip
-  Strings modules{};   // its top-level modules
+  std::string source;      // conda or pip
+  Strings modules{};       // its top-level modules
+  std::string metadata{};  // while packing: its record in conda-meta, or its .dist-info folder
 
   bool operator==(const Package&) const = default;
 };

@@ -41,11 +41,19 @@ struct Plan {
   std::map<std::string, Error> problems{};
   // Folders on disk, and where the tree has their content.
   std::map<std::string, std::string, std::less<>> mounts{};
+  // The user's folders on disk whose ignore rules count, each with whether it is an editable's.
+  std::map<std::string, bool, std::less<>> projects{};
+  // Folders of the tree that are packages although they have no __init__.py.
+  std::set<std::string, std::less<>> namespace_packages{};
+  // For a file that several packages install, all of them but the entry's own.
+  std::map<std::string, std::vector<int>> other_owners{};
   // Paths on disk that are never packed, such as the output.
   std::set<std::string, std::less<>> off_limits{};
   // The tree's site-packages folders, the environment's own first.
   Strings site_folders{};
-  // Every folder of the tree that is on sys.path and holds packages.
+  // Those, and other folders of the tree that hold installed distributions.
+  Strings package_folders{};
+  // What the tree has of sys.path besides the standard library, in its order.
   Strings import_roots{};
   // The glibc version that each binary needs.
   std::map<std::string, std::string> glibc_needs{};
@@ -54,8 +62,16 @@ struct Plan {
 
   // Where the tree has a path on disk, by any spelling of the prefix or through any mount.
   std::optional<std::string> locate(std::string_view source) const;
+  // As locate(), but only if the entry there really is that file or folder.
+  std::optional<std::string> copy_of(const std::string& source) const;
+  // The innermost of `projects` that holds a path on disk, or null.
+  const std::pair<const std::string, bool>* project_of(std::string_view source) const;
+  // Gives an entry, and all below it that has no package yet, to this one.
+  void set_owner(const std::string& path, int package);
   // Removes an entry, with all below it, and records why.
   void leave_out(const std::string& path, const std::string& reason);
+  // Does so for each, and then removes the folders that have nothing left in them.
+  void leave_out_all(const std::vector<LeftOut>& unwanted);
   // The names of the packages that own these paths; an unowned path stands for itself.
   Strings owners_of(const Strings& paths) const;
   bool bundles_python() const { return environment.python && manifest.python_prefix.empty(); }

@@ -17,14 +17,22 @@ enum class EntryType : std::uint8_t { file, folder, symlink, hardlink, special }
 
 constexpr int kNoPackage = -1;
 
+// Where an entry comes from. That decides which tests for private things it must pass.
+enum class Origin : std::uint8_t {
+  environment,  // also what a build backend has made or named
+  base,         // the base interpreter or the host, neither of which is the user's
+  project,      // a folder of the user's, for which git's ignore rules count
+};
+
 struct Entry {
   EntryType type = EntryType::file;
+  Origin origin = Origin::environment;
+  bool is_listed = false;  // a package's metadata lists it
   bool is_elf = false;
   bool is_script = false;
   bool is_padded = false;  // conda installed it, so prefixes in it may be followed by spare NULs
   std::uint16_t mode = 0644;
   int package = kNoPackage;
-  int co_owner = kNoPackage;  // another package that installs the same file
   std::int64_t mtime = layout::kNeutralTime;
   std::string link{};  // a symlink's text, or the path that a hardlink shares
   Content content{};   // folders and links have only its source()
@@ -48,6 +56,9 @@ class Tree {
 
   Entry* find(std::string_view path);
   const Entry* find(std::string_view path) const;
+  Item* find_item(std::string_view path);
+  // The content of the file at the end of any links, or "".
+  std::string text_at(std::string_view path) const;
   bool has(std::string_view path) const { return entries_.contains(path); }
   // Everything below a folder, at any depth.
   std::vector<Item*> under(std::string_view folder);

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <functional>
 #include "envpack/model/content.hpp"
 #include "envpack/model/manifest.hpp"
 
@@ -30,9 +31,15 @@ inline bool is_searched(std::string_view path) {
   return !path.ends_with(".pyc");
 }
 
-// How a file with these findings can be rewritten.
+// Given the prefix as it is spelled and the rest of a path that starts with it, whether that path
+// is the environment's. In an environment at /app, "/app/rest/builds" is just some text.
+using IsOurs = std::function<bool(const std::string& spelling, std::string_view rest)>;
+// Gives that test for one file.
+using PrefixJudge = std::function<IsOurs(const std::string& path, const Entry& entry)>;
+
+// How a file with these findings can be rewritten. It may turn out to have no sites.
 Fixup describe_fixup(std::string path, const Entry& entry, Findings findings,
-                     const Strings& spellings);
+                     const Strings& spellings, const PrefixJudge& judge = {});
 
 // The prefix that a file holds. Nothing stands for the spellings that it was packed with.
 using Location = std::optional<std::string>;
@@ -51,6 +58,6 @@ std::optional<Splices> move_prefix(const ContentReader& reader, const Fixup& fix
                                    const Location& to);
 
 std::string replace_prefixes(std::string_view text, const Strings& spellings,
-                             std::string_view replacement);
+                             std::string_view replacement, const IsOurs& is_ours = {});
 
 }  // namespace envpack

@@ -21,6 +21,14 @@ void finish_packages(Plan& plan);
 // Warns of requirements that only the packer's ~/.local or PYTHONPATH meets.
 void check_requirements(Plan& plan);
 
+// The name and version in "NAME-VERSION.dist-info" or "NAME-VERSION-py3.11.egg-info".
+std::optional<Package> distribution_named_by(std::string_view folder_name);
+// The same for a record in conda-meta, which is named "NAME-VERSION-BUILD.json".
+std::optional<Package> conda_package_named_by(std::string_view record_name);
+
+// The first field of each row of a CSV file, such as a distribution's RECORD.
+Strings first_column(std::string_view csv);
+
 // "Scikit_Learn" becomes "scikit-learn".
 std::string canonical_name(std::string_view name);
 

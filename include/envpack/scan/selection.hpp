@@ -10,6 +10,7 @@ namespace envpack {
 
 struct Selection {
   Strings excluded_packages;
+  Strings included_variables;
   bool slim = false;
 };
 

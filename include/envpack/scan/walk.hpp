@@ -12,11 +12,11 @@ using Skip = std::function<std::string(std::string_view path, bool is_folder)>;
 
 // Adds a folder on disk to the tree at `place`. Entries that are there already stay, and links are
 // recorded as they are.
-void add_folder(Plan& plan, const std::string& source, const std::string& place,
+void add_folder(Plan& plan, const std::string& source, const std::string& place, Origin origin,
                 const Skip& skip = {});
 
 // Adds what `source` leads to, whether a file or a folder.
-void add_copy(Plan& plan, const std::string& source, const std::string& path,
+void add_copy(Plan& plan, const std::string& source, const std::string& path, Origin origin,
               const Skip& skip = {});
 
 // The environment itself, without its caches.

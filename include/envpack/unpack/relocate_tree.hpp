@@ -26,7 +26,4 @@ std::optional<Location> find_location(const Content& file, const Fixup& fixup,
                                       const Manifest& manifest,
                                       const std::vector<Location>& candidates);
 
-// Every file of an extracted tree against its manifest, relocated or not. Returns the faults.
-Strings verify_tree(const std::string& root, const Manifest& manifest, unsigned threads);
-
 }  // namespace envpack

@@ -39,6 +39,7 @@ def pack(
     ignore_editable_packages: bool = False,
     ignore_missing_files: bool = False,
     exclude_packages: Iterable[str] = (),
+    include_variables: Iterable[str] = (),
     slim: bool = False,
     compile: bool = False,
     reuse: PathLike | None = None,
@@ -53,9 +54,10 @@ def pack(
     ("exclude", pattern) and ("include", pattern) pairs, in order.
     """
     given = dict(locals())
-    for special in ("verbose", "zip_64", "filters", "exclude_packages"):
+    for special in ("verbose", "zip_64", "filters", "exclude_packages", "include_variables"):
         del given[special]
     given["no_zip_64"] = not zip_64
+    given["arcroot"] = arcroot or None  # some formats refuse the option, even when it is empty
     if name is None and prefix is None:
         given["prefix"] = sys.prefix
 
@@ -65,6 +67,7 @@ def pack(
             raise EnvpackError(f"a filter is 'exclude' or 'include', not {kind!r}")
         options.append((kind, pattern))
     options += [("exclude_package", package) for package in as_names(exclude_packages)]
+    options += [("include_variable", variable) for variable in as_names(include_variables)]
 
     arguments = ["pack"]
     for key, value in options:

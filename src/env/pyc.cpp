@@ -1,4 +1,4 @@
-#include "pyc.hpp"
+#include "envpack/env/pyc.hpp"
 
 #include <array>
 #include <bit>
