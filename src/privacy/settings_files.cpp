@@ -61,8 +61,12 @@ void clean_settings(Plan& plan, const Filter& filter, Cleaned& cleaned) {
     auto& [path, entry] = *item;
     const bool is_record = parent_of(path) == "conda-meta";
     const auto old = read_all(entry.content);
-    const auto text = is_settings(path) ? without_setting_credentials(old, is_conda_settings(path))
-                                        : without_url_credentials(old, is_record);
+    // After its fields, metadata holds the package's description, which is published text.
+    const auto fields =
+        is_any_of(name_of(path), {"METADATA", "PKG-INFO"}) ? before(old, "\n\n") : old;
+    const auto text = is_settings(path)
+                          ? without_setting_credentials(old, is_conda_settings(path))
+                          : without_url_credentials(fields, is_record) + old.substr(fields.size());
     if (text != old) entry.content.apply({{0, old.size(), text}});
     const auto blanks = is_record ? blank_cache_paths(text) : Splices();
     entry.content.apply(blanks);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "envpack/base/bytes.hpp"
 #include "envpack/base/parallel.hpp"
 #include "envpack/base/path.hpp"
 #include "envpack/elf/elf_file.hpp"
@@ -19,14 +20,28 @@ bool may_share(std::string_view path) {
          !name.ends_with(".pyc");
 }
 
+// ld.so loads a file only once, so two libraries that became one file would share their state. They
+// count as one only if they are one file on disk, or libx.so and libx.so.1 in one folder, as a
+// wheel stores a library's links. "" for any other file.
+std::string identity_of_library(const Tree::Item& item, const ContentReader& reader) {
+  const auto elf = is_elf(reader.read(0, 4)) ? read_elf(reader) : std::nullopt;
+  const auto name = name_of(item.first);
+  if (!elf || (!elf->loader.empty() && !contains(name, ".so"))) return {};
+  if (!elf->soname.empty() && (name.starts_with(elf->soname) || elf->soname.starts_with(name)))
+    return join(parent_of(item.first), elf->soname);
+  return bytes_of(item.second.content.source_identity().first) +
+         bytes_of(item.second.content.source_identity().second);
+}
+
 struct Candidate {
   Tree::Item* item = nullptr;
   Digest hash{};
   bool is_text = false;
-  std::pair<dev_t, ino_t> library{};
+  std::string library{};
 
   auto key() const {
-    return std::tuple(item->second.content.size(), item->second.mode, hash, library);
+    return std::tuple(item->second.content.size(), item->second.mode, hash,
+                      std::string_view(library));
   }
 };
 
@@ -60,10 +75,7 @@ void link_duplicates(Plan& plan) {
     const auto start = reader.read(0, kSample);
     candidate.is_text = start.find('\0') == std::string::npos;
     candidate.hash = hash_bytes(start + reader.read(reader.size() / 2, kSample));
-    // ld.so loads a file only once, so two libraries that became one file would share their state.
-    const auto elf = is_elf(start) ? read_elf(reader) : std::nullopt;
-    if (elf && (elf->loader.empty() || contains(name_of(candidate.item->first), ".so")))
-      candidate.library = candidate.item->second.content.source_identity();
+    candidate.library = identity_of_library(*candidate.item, reader);
   });
   std::erase_if(candidates, [](const Candidate& candidate) { return candidate.is_text; });
   keep_alike(candidates);

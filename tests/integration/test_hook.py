@@ -96,6 +96,7 @@ def test_credentials_are_removed(tiny, tmp_path):
         "conda-meta/a-1-0.json": '{"url": "https://%shost.example/ch/a.conda", "files": []}',
         "conda-meta/history": "# cmd: conda install -c https://%shost.example/ch a\n",
         "lib/a-1.dist-info/direct_url.json": '{"url": "git+https://%shost.example/a"}',
+        "lib/a-1.dist-info/METADATA": "Requires-Dist: b @ https://%sh/b\n\nhttps://h/b.svg?token=x",
         "pip.conf": "[global]\r\nindex-url = https://%shost.example/simple\r\n",
         "etc/pip.conf": "[global]\nproxy = %shost.example:3128\n",
         ".condarc": "channels: ['https://%shost.example/ch', conda-forge]\n",
