@@ -19,8 +19,22 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 include(cmake/Embed.cmake)
 
-# Each layer is a folder of src/, and may use only those above it in this list.
-envpack_layers(base model manifest elf gzip prefix unpack env scan privacy resolve relocate shape archive commands)
+# Each layer is a folder of src/, followed by the layers that it may use.
+envpack_layer(base)
+envpack_layer(model base)
+envpack_layer(manifest model)
+envpack_layer(syntax model)
+envpack_layer(elf model)
+envpack_layer(prefix model)
+envpack_layer(gzip manifest)
+envpack_layer(unpack gzip prefix elf)
+# The phases of packing. They hand on the values of model/phases.hpp, and need not know each other.
+envpack_layer(acquire syntax unpack)
+envpack_layer(collect acquire)
+envpack_layer(portable syntax elf prefix)
+envpack_layer(arrange syntax elf manifest)
+envpack_layer(encode unpack)
+envpack_layer(commands collect portable arrange encode)
 # The stub never compresses, and could not link a shared library.
 target_link_libraries(envpack_gzip INTERFACE
                       $<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,envpack-unpack>>:${ISAL_LIBRARY}>)
@@ -34,7 +48,8 @@ if(NOT ENVPACK_SANITIZE)
 endif()
 envpack_use_common_settings(envpack-unpack)
 
-file(GLOB scripts CONFIGURE_DEPENDS src/*/*.py src/*/*.sh src/*/*.fish src/*/*.csh)
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS src/*.py src/*.sh src/*.fish src/*.csh)
+list(FILTER scripts EXCLUDE REGEX /src/python/envpack/[^/]*$)
 envpack_embed(envpack_assets ${scripts} envpack-unpack)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)

@@ -14,7 +14,6 @@ endif()
 
 # One precompiled header serves every target, and halves the build's time.
 function(envpack_use_common_settings target)
-  target_include_directories(${target} PUBLIC "${PROJECT_SOURCE_DIR}/include")
   if(target STREQUAL "envpack_base")
     target_precompile_headers(${target} PRIVATE <algorithm> <filesystem> <functional> <map> <memory>
                               <mutex> <optional> <set> <string> <vector> <fmt/format.h>)
@@ -23,14 +22,16 @@ function(envpack_use_common_settings target)
   endif()
 endfunction()
 
-# A static library for each folder, linked to the one before it.
-function(envpack_layers)
-  set(beneath ${ENVPACK_LIBRARIES})
-  foreach(layer ${ARGN})
-    file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${layer}/*.cpp")
-    add_library(envpack_${layer} STATIC ${sources})
-    target_link_libraries(envpack_${layer} PUBLIC ${beneath})
-    envpack_use_common_settings(envpack_${layer})
-    set(beneath envpack_${layer})
-  endforeach()
+# A static library for one folder of src/. Its public headers are reached through a link in a folder
+# of its own, so a layer that includes a header of one that it may not use fails to compile.
+function(envpack_layer layer)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${layer}/*.cpp")
+  add_library(envpack_${layer} STATIC ${sources})
+  set(headers "${PROJECT_BINARY_DIR}/layers/${layer}")
+  file(MAKE_DIRECTORY "${headers}/envpack")
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include/envpack/${layer}" "${headers}/envpack/${layer}" SYMBOLIC)
+  target_include_directories(envpack_${layer} PUBLIC "${headers}" PRIVATE "${PROJECT_SOURCE_DIR}/src/${layer}")
+  list(TRANSFORM ARGN PREPEND envpack_)
+  target_link_libraries(envpack_${layer} PUBLIC ${ARGN} ${ENVPACK_LIBRARIES})
+  envpack_use_common_settings(envpack_${layer})
 endfunction()

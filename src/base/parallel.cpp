@@ -64,7 +64,7 @@ void parallel_in_order(std::size_t count, unsigned threads, const Task& produce,
     }
     consuming = false;
   };
-  // Tasks claim their own items, so an item that is claimed is always either done or failed.
+  // An item is claimed inside the try block, so nobody waits for one whose task was interrupted.
   std::atomic<std::size_t> next = 0;
   parallel_for(count, threads, [&](std::size_t, unsigned worker) {
     try {

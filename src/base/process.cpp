@@ -51,7 +51,7 @@ Process::Process(const Command& command, const File* input, const File* output) 
   auto [exec_failure, exec_report] = make_pipe();
   lifeline_ = std::move(lifeline);
 
-  // fork() would make the next write to each page of a large plan fault.
+  // After fork(), each page of a large tree would cost a page fault when it is next written.
   id_ = vfork();
   if (id_ < 0) throw system_error(command.arguments[0], "run");
   if (id_ == 0) {
@@ -88,7 +88,8 @@ Process::~Process() {
 }
 
 Outcome Process::wait() {
-  // The timeout notices deferred signals, and a child whose own children hold the lifeline.
+  // It wakes up regularly to notice a signal, or a child that has ended while its children hold the
+  // pipe.
   int status = 0;
   for (pid_t ended = 0; ended == 0;) {
     throw_if_interrupted();

@@ -103,9 +103,10 @@ class Parser {
 
   void define_input() {
     auto& pack = arguments_.pack;
-    auto* prefix = text("-p,--prefix", "PATH", pack.prefix,
+    auto* prefix = text("-p,--prefix", "PATH", pack.source.prefix,
                         "The environment's folder. Default: the active environment, else ./.venv");
-    text("-n,--name", "NAME", pack.name, "The name of a conda, mamba or micromamba environment")
+    text("-n,--name", "NAME", pack.source.name,
+         "The name of a conda, mamba or micromamba environment")
         ->excludes(prefix);
     repeatable("--exclude", "PATTERN", patterns_,
                "Leave out the files whose whole path matches; * also matches /");
@@ -118,8 +119,9 @@ class Parser {
     app_.add_flag(
         "--slim", pack.selection.slim,
         "Leave out headers, static libraries, documentation, test suites and debug sections");
-    app_.add_flag("--compile", pack.compile, "Add missing bytecode, so that imports start warm");
-    app_.add_flag("--ignore-editable-packages", pack.ignore_editables,
+    app_.add_flag("--compile", pack.arrangement.compile,
+                  "Add missing bytecode, so that workers need not compile modules on import");
+    app_.add_flag("--ignore-editable-packages", pack.selection.ignore_editables,
                   "Leave editable installs out instead of copying their code in");
     app_.add_flag("--ignore-missing-files")
         ->description("Accepted as in conda-pack; envpack always packs what is on disk");
@@ -147,39 +149,42 @@ class Parser {
                   "Store links in a zip as links, which Spark and YARN break");
     app_.add_flag_callback(
         "--no-zip-64", [&] { pack.output.zip64 = false; }, "Fail rather than use ZIP64 extensions");
-    text("--entry-point", "NAME", pack.entry_point,
+    text("--entry-point", "NAME", pack.arrangement.entry_point,
          "For exe: run module:function, or a script in bin/, instead of Python");
-    one_of(text("--for", "CONSUMER", arguments_.consumer, "Whose settings the summary prints"),
+    one_of(text("--for", "CONSUMER", arguments_.consumer,
+                "The system for which the summary prints settings"),
            consumer_names());
   }
 
   void define_placement() {
     auto& pack = arguments_.pack;
-    text("--arcroot", "PATH", pack.output.arcroot,
+    text("--arcroot", "PATH", pack.arrangement.placement.arcroot,
          "A folder within the archive to hold the environment");
-    text("-d,--dest-prefix", "PATH", pack.dest_prefix,
-         "Rewrite every prefix to this path now, and leave the stub out");
-    text("--python-prefix", "PATH", pack.python_prefix,
+    text("-d,--dest-prefix", "PATH", pack.arrangement.placement.fixed_prefix,
+         "Write this path into every file that names the environment's folder. The archive then "
+         "has no stub, which is the program bin/envpack-unpack that does this after extraction");
+    text("--python-prefix", "PATH", pack.arrangement.target.python_prefix,
          "Leave the interpreter out, and link to the executors' own under this prefix");
-    text("--parcel-root", "PATH", pack.parcel.root,
-         "Where parcels are installed. Default: " + pack.parcel.root);
-    text("--parcel-name", "NAME", pack.parcel.name,
+    text("--parcel-root", "PATH", pack.arrangement.parcel.root,
+         "Where parcels are installed. Default: " + pack.arrangement.parcel.root);
+    text("--parcel-name", "NAME", pack.arrangement.parcel.name,
          "The parcel's name, without hyphens. Default: the environment's name");
-    text("--parcel-version", "VERSION", pack.parcel.version,
+    text("--parcel-version", "VERSION", pack.arrangement.parcel.version,
          "The parcel's version. Default: today, as YYYY.MM.DD");
-    text("--parcel-distro", "NAME", pack.parcel.distro,
-         "The parcel's distribution. Default: " + pack.parcel.distro);
+    text("--parcel-distro", "NAME", pack.arrangement.parcel.distro,
+         "The parcel's distribution. Default: " + pack.arrangement.parcel.distro);
   }
 
   void define_checks() {
     auto& pack = arguments_.pack;
     Strings systems;
-    for (const auto& system : known_systems()) systems.emplace_back(system.name);
+    for (const auto& system : kSystems) systems.emplace_back(system.name);
     one_of(text("--target", "SYSTEM", flags_.system,
                 "Fail unless the archive runs on this system's glibc"),
            systems);
-    text("--target-glibc", "X.Y", pack.target.glibc, "Fail unless the archive runs on this glibc");
-    text("--target-python", "X.Y", pack.target.python,
+    text("--target-glibc", "X.Y", pack.arrangement.target.glibc,
+         "Fail unless the archive runs on this glibc");
+    text("--target-python", "X.Y", pack.arrangement.target.python,
          "Fail unless the environment has this Python");
     app_.add_flag("--dry-run", pack.dry_run,
                   "List what would be packed and what left out, and write nothing");
@@ -208,13 +213,16 @@ class Parser {
 
   void define_commands() {
     constexpr auto kAny = "An archive, an extracted archive or an environment";
-    define_common(command("unpack", "Extract an archive, check it and relocate it",
-                          {{"ARCHIVE", "An archive or executable that envpack wrote"},
-                           {"DIR", "A new or empty folder"}}));
+    define_common(command(
+        "unpack",
+        "Extract an archive, check it, and write its new path into the files that name the old one",
+        {{"ARCHIVE", "An archive or executable that envpack wrote"},
+         {"DIR", "A new or empty folder"}}));
     define_common(command("inspect", "Show what an archive holds and what it needs of a host",
                           {{"PATH", kAny}}));
-    auto& verify = command("verify", "Check every file against the manifest",
-                           {{"PATH", "An archive or an extracted archive"}});
+    auto& verify =
+        command("verify", "Check every file against the list of hashes that the archive carries",
+                {{"PATH", "An archive or an extracted archive"}});
     verify.add_flag("--run", arguments_.run,
                     "Also import each package, and fail if anything but glibc loads from outside");
     define_common(verify);

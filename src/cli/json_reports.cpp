@@ -20,7 +20,7 @@ Json or_null(const std::string& text) {
   return text.empty() ? Json() : Json(text);
 }
 
-Json facts_of(const Manifest& manifest) {
+Json facts_of(const Description& manifest) {
   const auto& platform = manifest.platform;
   return {
       {"prefix", manifest.prefixes[0]},       {"kind", manifest.kind},
@@ -29,34 +29,34 @@ Json facts_of(const Manifest& manifest) {
       {"glibc_files", platform.glibc_files},  {"host_libraries", platform.host_libraries}};
 }
 
-void add_listing(Json& result, const Plan& plan) {
+void add_listing(Json& result, const Layer& layer) {
   auto& files = result["files"] = Json::array();
-  for (const auto& [path, entry] : plan.tree) {
+  for (const auto& [path, entry] : layer.tree) {
     files.push_back({{"path", path}, {"type", name_of(entry.type)}, {"size", entry.size()}});
   }
   auto& left_out = result["left_out"] = Json::array();
-  for (const auto& item : plan.left_out)
+  for (const auto& item : layer.left_out)
     left_out.push_back({{"path", item.path}, {"reason", item.reason}});
 }
 
 }  // namespace
 
 void print_packed_json(const Packed& packed, const Arguments& arguments, const Console& console) {
-  const auto& format = *arguments.pack.output.format;
+  const auto& format = *arguments.pack.format;
   Json result{{"output", packed.path}, {"format", format.name()}};
   if (!arguments.pack.dry_run) {
-    result.update({{"size", packed.size},
-                   {"sha256", or_null(packed.sha256)},
-                   {"reused", packed.reused_bytes},
-                   {"entries", packed.plan.manifest.records.size()},
+    result.update({{"size", packed.published.size},
+                   {"sha256", or_null(packed.published.sha256)},
+                   {"reused", packed.published.reused_bytes},
+                   {"entries", packed.published.manifest.records.size()},
                    {"seconds", console.elapsed_seconds()}});
   }
-  result.update(facts_of(packed.plan.manifest));
-  result.update({{"slimmed", slim_savings(packed.plan)},
+  result.update(facts_of(packed.layer.description));
+  result.update({{"slimmed", slim_savings(packed.layer)},
                  {"settings", settings_for(arguments.consumer, packed, format)},
                  {"notes", console.notes()},
                  {"warnings", console.warnings()}});
-  if (arguments.pack.dry_run) add_listing(result, packed.plan);
+  if (arguments.pack.dry_run) add_listing(result, packed.layer);
   print(result);
 }
 

@@ -12,7 +12,8 @@ namespace envpack {
 namespace {
 
 int run_pack(const Arguments& arguments, Console& console) {
-  // Never freed: the process is about to end, and freeing takes a twentieth of a repack's time.
+  // This is never freed, because the process is about to end and freeing takes 5% of a repack's
+  // time.
   const auto& packed = *new Packed(pack(arguments.pack, console));
   if (!arguments.pack.dry_run) show_packed(packed, arguments, console);
   if (arguments.json) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "envpack/base/path.hpp"
+#include "envpack/elf/elf_file.hpp"
 
 namespace envpack {
 namespace {
@@ -15,36 +16,29 @@ std::string choose_format(const PackFlags& flags, PackOptions& pack) {
   const bool infers = flags.format == "infer";
   const bool has_no_name = output.path.empty() || output.path == "-" ||
                            output.path.starts_with("/dev/std") || output.path == "/dev/null";
-  output.format = !infers       ? format_named(flags.format)
-                  : has_no_name ? all_formats().data()
-                                : by_suffix;
-  if (output.format == nullptr)
+  pack.format = !infers       ? format_named(flags.format)
+                : has_no_name ? all_formats().data()
+                              : by_suffix;
+  if (pack.format == nullptr)
     return fmt::format("the suffix of {} names no format: use .tar.gz, or add --format",
                        output.path);
   // As in conda-pack, a .parcel is a parcel even when it is called a tar.gz.
-  if (output.format == all_formats().data() && by_suffix != nullptr &&
-      by_suffix->purpose == Purpose::parcel)
-    output.format = by_suffix;
-  pack.suffix = !output.format->suffix.empty() ? output.format->suffix
-                : infers                       ? output.format->name()
-                                               : flags.format;
-  if (output.level < 0 || output.level > output.format->highest_level) {
-    return fmt::format("--compress-level must be from 0 to {} for {}", output.format->highest_level,
-                       output.format->name());
+  if (pack.format == all_formats().data() && by_suffix != nullptr && by_suffix->product == &kParcel)
+    pack.format = by_suffix;
+  pack.suffix = !pack.format->suffix.empty() ? pack.format->suffix
+                : infers                     ? pack.format->name()
+                                             : flags.format;
+  if (output.level < 0 || output.level > pack.format->codec->highest_level) {
+    return fmt::format("--compress-level must be from 0 to {} for {}",
+                       pack.format->codec->highest_level, pack.format->name());
   }
   return {};
 }
 
 std::string check_combinations(const PackFlags& flags, const Arguments& arguments) {
-  const auto& format = *arguments.pack.output.format;
-  Strings unusable;
-  if (format.purpose != Purpose::executable) unusable.emplace_back("--entry-point");
-  if (format.purpose != Purpose::environment)
-    unusable.insert(unusable.end(), {"--arcroot", "--dest-prefix"});
-  if (format.purpose == Purpose::py_files)
-    unusable.insert(unusable.end(), {"--python-prefix", "--compile"});
-  for (const auto& name : unusable) {
-    if (flags.given.contains(name))
+  const auto& format = *arguments.pack.format;
+  for (const auto name : split(format.product->unusable_options, " ")) {
+    if (flags.given.contains(std::string(name)))
       return fmt::format("{} cannot be used with the format {}", name, format.name());
   }
   if (arguments.json && arguments.pack.output.path == "-")
@@ -53,21 +47,23 @@ std::string check_combinations(const PackFlags& flags, const Arguments& argument
 }
 
 std::string clean_paths(const PackFlags& flags, PackOptions& pack) {
-  for (const auto& [name, path] : {std::pair{"--prefix", &pack.prefix},
-                                   {"--name", &pack.name},
+  for (const auto& [name, path] : {std::pair{"--prefix", &pack.source.prefix},
+                                   {"--name", &pack.source.name},
                                    {"--output", &pack.output.path}}) {
     // An unset shell variable must not quietly choose some other environment.
     if (flags.given.contains(name) && path->empty()) return fmt::format("{} is empty", name);
   }
-  for (const auto& [name, path] : {std::pair{"--dest-prefix", &pack.dest_prefix},
-                                   {"--python-prefix", &pack.python_prefix},
-                                   {"--parcel-root", &pack.parcel.root}}) {
+  for (const auto& [name, path] :
+       {std::pair{"--dest-prefix", &pack.arrangement.placement.fixed_prefix},
+        {"--python-prefix", &pack.arrangement.target.python_prefix},
+        {"--parcel-root", &pack.arrangement.parcel.root}}) {
     *path = normalize(*path);
     if (flags.given.contains(name) && !path->starts_with('/'))
       return fmt::format("{} must be an absolute path", name);
   }
-  if (pack.dest_prefix == "/") return "--dest-prefix must be a folder below /";
-  auto& arcroot = pack.output.arcroot;
+  if (pack.arrangement.placement.fixed_prefix == "/")
+    return "--dest-prefix must be a folder below /";
+  auto& arcroot = pack.arrangement.placement.arcroot;
   arcroot = normalize(arcroot.substr(std::min(arcroot.find_first_not_of('/'), arcroot.size())));
   return arcroot.empty() || is_plain_relative(arcroot) ? ""
                                                        : "--arcroot must stay within the archive";
@@ -83,7 +79,7 @@ std::string choose_target(const PackFlags& flags, Target& target) {
     if (flags.given.contains(name) && !is_version)
       return fmt::format("{} takes a version such as X.Y, not '{}'", name, version);
   }
-  for (const auto& system : known_systems()) {
+  for (const auto& system : kSystems) {
     if (system.name == flags.system &&
         (target.glibc.empty() || version_less(system.glibc, target.glibc)))
       target.glibc = system.glibc;
@@ -97,7 +93,7 @@ std::string read_epoch(PackOptions& pack) {
   const auto seconds = parse_number(text);
   if (!seconds || *seconds > 99'999'999'999)
     return fmt::format("SOURCE_DATE_EPOCH must be a count of seconds, not '{}'", text);
-  pack.epoch = static_cast<std::int64_t>(*seconds);
+  pack.arrangement.epoch = static_cast<std::int64_t>(*seconds);
   return {};
 }
 
@@ -105,11 +101,12 @@ std::string read_epoch(PackOptions& pack) {
 
 std::string complete_pack_options(const PackFlags& flags, Arguments& arguments) {
   auto& pack = arguments.pack;
+  pack.arrangement.target.machine = host_machine();
   pack.output.wants_sha256 = arguments.json;
   auto fault = clean_paths(flags, pack);
   if (fault.empty()) fault = choose_format(flags, pack);
   if (fault.empty()) fault = check_combinations(flags, arguments);
-  if (fault.empty()) fault = choose_target(flags, pack.target);
+  if (fault.empty()) fault = choose_target(flags, pack.arrangement.target);
   if (fault.empty()) fault = read_epoch(pack);
   return fault;
 }

@@ -23,6 +23,6 @@ void print_error_json(const Error& error);
 
 std::string_view name_of(ChangeKind kind);
 // The bytes that --slim saved, by class.
-std::map<std::string, std::uint64_t> slim_savings(const Plan& plan);
+std::map<std::string, std::uint64_t> slim_savings(const Layer& layer);
 
 }  // namespace envpack

@@ -99,26 +99,28 @@ Strings consumer_names() {
 Strings settings_for(const std::string& consumer_name, const Packed& packed, const Format& format) {
   const auto& consumer = *std::ranges::find(kConsumers, consumer_name, &Consumer::name);
   const auto quote = consumer.is_python ? python_word : shell_word;
-  const bool has_python = packed.plan.tree.has(layout::kPython);
-  if (format.purpose != Purpose::py_files && !has_python) return {};
-  if (packed.home.starts_with('/'))
-    return {"export PYSPARK_PYTHON=" + shell_word(join(packed.home, layout::kPython))};
-  if (!format.spark_unpacks && format.purpose == Purpose::environment) return {};
+  const auto delivery = format.product->delivery;
+  const bool has_python = packed.layer.tree.has(layout::kPython);
+  if (delivery != Delivery::imported && !has_python) return {};
+  if (!packed.placement.fixed_prefix.empty())
+    return {"export PYSPARK_PYTHON=" +
+            shell_word(join(packed.placement.fixed_prefix, layout::kPython))};
+  if (!format.spark_unpacks && delivery == Delivery::extracted) return {};
 
   const auto path = packed.path == "-" ? "env." + std::string(format.suffix.empty() ? format.name()
                                                                                     : format.suffix)
                                        : packed.path;
   const auto file = consumer.name == "dask" ? path : as_uri(path);
-  const bool is_executable = format.purpose == Purpose::executable;
+  const bool is_executable = delivery == Delivery::run;
   const auto python =
       is_executable ? "./" + std::string(name_of(path))
                     : join(join(consumer.is_python || consumer.name == "flink" ? "environment"
                                                                                : "./environment",
-                                packed.home),
+                                packed.placement.arcroot),
                            layout::kPython);
-  const auto lines = format.purpose == Purpose::py_files ? consumer.for_py_files
-                     : is_executable                     ? consumer.for_executable
-                                                         : consumer.for_archive;
+  const auto lines = delivery == Delivery::imported ? consumer.for_py_files
+                     : is_executable                ? consumer.for_executable
+                                                    : consumer.for_archive;
   Strings settings;
   for (const auto line : split(lines, "\n")) {
     settings.push_back(fmt::format(

@@ -14,7 +14,7 @@ std::string signed_size(std::int64_t bytes) {
   return (bytes < 0 ? "-" : "+") + human_size(static_cast<std::uint64_t>(std::abs(bytes)));
 }
 
-std::string needs_of(const Manifest& manifest) {
+std::string needs_of(const Description& manifest) {
   const auto& platform = manifest.platform;
   auto text = manifest.python.empty() ? "No Python" : "Python " + manifest.python;
   if (!platform.glibc.empty())
@@ -54,9 +54,9 @@ std::string_view name_of(ChangeKind kind) {
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
-std::map<std::string, std::uint64_t> slim_savings(const Plan& plan) {
+std::map<std::string, std::uint64_t> slim_savings(const Layer& layer) {
   std::map<std::string, std::uint64_t> savings;
-  for (const auto& item : plan.left_out) {
+  for (const auto& item : layer.left_out) {
     if (item.reason.starts_with(kSlimReason))
       savings[item.reason.substr(kSlimReason.size())] += item.size;
   }
@@ -64,16 +64,17 @@ std::map<std::string, std::uint64_t> slim_savings(const Plan& plan) {
 }
 
 void show_packed(const Packed& packed, const Arguments& arguments, Console& console) {
-  const auto& manifest = packed.plan.manifest;
-  const auto& format = *arguments.pack.output.format;
-  console.say(fmt::format("Packed {} into {}", packed.plan.environment.prefix,
+  const auto& manifest = packed.layer.description;
+  const auto& format = *arguments.pack.format;
+  console.say(fmt::format("Packed {} into {}", packed.source,
                           packed.path == "-" ? "standard output" : packed.path));
-  console.say(fmt::format(
-      "  {} in {:.1f} s, {} entries{}", human_size(packed.size), console.elapsed_seconds(),
-      manifest.records.size(),
-      packed.reused_bytes > 0 ? ", " + human_size(packed.reused_bytes) + " reused" : ""));
+  console.say(fmt::format("  {} in {:.1f} s, {} entries{}", human_size(packed.published.size),
+                          console.elapsed_seconds(), packed.published.manifest.records.size(),
+                          packed.published.reused_bytes > 0
+                              ? ", " + human_size(packed.published.reused_bytes) + " reused"
+                              : ""));
   console.say("  " + needs_of(manifest));
-  for (const auto& [kind, size] : slim_savings(packed.plan)) {
+  for (const auto& [kind, size] : slim_savings(packed.layer)) {
     console.say(fmt::format("  --slim left out {} of {}", human_size(size), kind));
   }
   if (std::ranges::count(manifest.packages, "pyspark", &Package::name) > 0) {
@@ -94,15 +95,15 @@ void show_packed(const Packed& packed, const Arguments& arguments, Console& cons
 
 void show_dry_run(const Packed& packed) {
   std::uint64_t total = 0;
-  for (const auto& [path, entry] : packed.plan.tree) {
+  for (const auto& [path, entry] : packed.layer.tree) {
     if (entry.type == EntryType::folder) continue;
     print_line("+ " + path + (entry.link.empty() ? "" : " -> " + entry.link));
     total += entry.size();
   }
-  for (const auto& item : packed.plan.left_out)
+  for (const auto& item : packed.layer.left_out)
     print_line(fmt::format("- {} ({})", item.path, item.reason));
-  print_line(fmt::format("Would pack {} entries, {}, into {}. {}", packed.plan.tree.size(),
-                         human_size(total), packed.path, needs_of(packed.plan.manifest)));
+  print_line(fmt::format("Would pack {} entries, {}, into {}. {}", packed.layer.tree.size(),
+                         human_size(total), packed.path, needs_of(packed.layer.description)));
 }
 
 void show_inspected(const Manifest& manifest) {
@@ -128,7 +129,8 @@ void show_inspected(const Manifest& manifest) {
   row("From the host", list_some(libraries, 20));
   Strings fixups;
   for (const auto& fixup : manifest.fixups) fixups.push_back(fixup.path);
-  row("Need the stub", list_some(fixups));
+  row("Old paths in",
+      list_some(fixups) + (fixups.empty() ? "" : " (bin/envpack-unpack rewrites them)"));
   row("Size", fmt::format("{} extracted, {} entries, {} packages", human_size(total),
                           manifest.records.size(), manifest.packages.size()));
   print_line("");

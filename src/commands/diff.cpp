@@ -3,7 +3,7 @@
 
 #include "envpack/base/path.hpp"
 #include "envpack/commands/examine.hpp"
-#include "envpack/scan/packages.hpp"
+#include "envpack/syntax/package_metadata.hpp"
 #include "envpack/unpack/compare_tree.hpp"
 
 namespace envpack {
@@ -51,7 +51,7 @@ void update_packages(Manifest& tree, const Manifest& packed) {
     if (package && packed.find(record.path) == nullptr) tree.packages.push_back(*package);
   }
   removed.erase(kNoPackage);
-  for (const int index : removed) tree.package(index) = {};
+  for (const int index : removed) tree.packages[static_cast<std::size_t>(index)] = {};
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "envpack/base/path.hpp"
 #include "envpack/commands/examine.hpp"
 #include "envpack/commands/pack.hpp"
+#include "envpack/elf/elf_file.hpp"
 #include "envpack/manifest/codec.hpp"
 #include "envpack/unpack/extract.hpp"
 
@@ -11,7 +12,13 @@ namespace envpack {
 Manifest manifest_of(const std::string& path, unsigned threads, Reporter& reporter) {
   if (!is_folder(path)) return read_archive_manifest(open_archive(path, threads)).manifest;
   if (exists(join(path, layout::kOwnFolder))) return read_manifest(path);
-  return describe_environment(path, threads, reporter);
+  // An environment is described as its default archive would be.
+  auto packed = pack({.source = {path},
+                      .arrangement = {.target = {host_machine()}},
+                      .output = {.path = "/dev/null", .threads = threads},
+                      .dry_run = true},
+                     reporter);
+  return describe(packed.layer, {reporter, threads, Filter({})});
 }
 
 std::vector<PackageSize> sizes_by_package(const Manifest& manifest) {

@@ -5,9 +5,9 @@
 
 #include "envpack/base/assets.hpp"
 #include "envpack/base/error.hpp"
-#include "envpack/base/output.hpp"
 #include "envpack/base/parallel.hpp"
 #include "envpack/base/path.hpp"
+#include "envpack/base/pending.hpp"
 #include "envpack/base/process.hpp"
 #include "envpack/commands/examine.hpp"
 #include "envpack/elf/host_libraries.hpp"

@@ -52,13 +52,13 @@ bool is_driver_library(std::string_view name) {
              "libGLX_nvidia", "libEGL_nvidia", "libamdocl", "libdrm_", "libdxcore.so"});
 }
 
-bool is_loadable(const std::string& path) {
+bool is_loadable(const std::string& path, const std::string& machine) {
   if (!is_file(path) || access(path.c_str(), R_OK) != 0) return false;
   const auto start = File(path).read_at(0, 64);
-  return is_elf(start) && machine_of(start) == host_machine();
+  return is_elf(start) && machine_of(start) == machine;
 }
 
-HostLibraries::HostLibraries() {
+HostLibraries::HostLibraries(std::string machine) : machine_(std::move(machine)) {
   const auto bytes = is_file("/etc/ld.so.cache") ? read_file("/etc/ld.so.cache") : "";
   const auto cache =
       std::string_view(bytes).substr(std::min(bytes.find(kCacheSignature), bytes.size()));
@@ -76,12 +76,13 @@ HostLibraries::HostLibraries() {
 std::optional<std::string> HostLibraries::find(const std::string& name) const {
   Strings candidates;
   for (auto [it, end] = cache_.equal_range(name); it != end; ++it) candidates.push_back(it->second);
-  const auto multiarch = host_machine() + "-linux-gnu";
+  const auto multiarch = machine_ + "-linux-gnu";
   for (const auto& folder : Strings{"/lib/" + multiarch, "/usr/lib/" + multiarch, "/lib64",
                                     "/usr/lib64", "/lib", "/usr/lib"}) {
     candidates.push_back(join(folder, name));
   }
-  const auto found = std::ranges::find_if(candidates, is_loadable);
+  const auto found = std::ranges::find_if(
+      candidates, [&](const auto& path) { return is_loadable(path, machine_); });
   return found == candidates.end() ? std::nullopt : std::optional(*found);
 }
 

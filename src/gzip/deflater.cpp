@@ -67,9 +67,8 @@ void Deflater::compress_with_isal(std::string_view raw, Buffer& out, bool is_who
   isal_deflate_stateless_init(&stream);
   stream.level = static_cast<std::uint32_t>(engine_for(level_).level);
   stream.level_buf_size = stream.level == 2 ? ISAL_DEF_LVL2_DEFAULT : ISAL_DEF_LVL3_DEFAULT;
-  isal_memory_.clear();
-  stream.level_buf =
-      reinterpret_cast<std::uint8_t*>(isal_memory_.extend(stream.level_buf_size).data());
+  scratch_.clear();
+  stream.level_buf = reinterpret_cast<std::uint8_t*>(scratch_.extend(stream.level_buf_size).data());
   stream.flush = is_whole ? NO_FLUSH : FULL_FLUSH;
   stream.end_of_stream = is_whole ? 1 : 0;
   stream.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(raw.data()));
@@ -81,23 +80,22 @@ void Deflater::compress_with_isal(std::string_view raw, Buffer& out, bool is_who
   out.truncate(out.size() - stream.avail_out);
 }
 
-void Deflater::compress_whole(std::string_view raw, Buffer& out, Matter matter) {
+void Deflater::compress_whole(std::string_view raw, Buffer& out, ContentKind kind) {
   if (compressors_.empty()) return compress_with_isal(raw, out, true);
   const auto room = out.extend(room_for(raw.size()));
-  const auto size =
-      libdeflate_deflate_compress(compressors_[static_cast<std::size_t>(matter)].get(), raw.data(),
-                                  raw.size(), room.data(), room.size());
+  const auto size = libdeflate_deflate_compress(compressors_[static_cast<std::size_t>(kind)].get(),
+                                                raw.data(), raw.size(), room.data(), room.size());
   if (size == 0) throw Error({}, "libdeflate failed to compress");
   out.truncate(out.size() - room.size() + size);
 }
 
 // libdeflate always ends its stream. So the last block loses its mark, and an empty stored block
 // follows: three zero bits, zeros up to the byte's end, and a length of 0 with its complement.
-void Deflater::compress_and_reopen(std::string_view raw, Buffer& out, Matter matter) {
+void Deflater::compress_and_reopen(std::string_view raw, Buffer& out, ContentKind kind) {
   if (raw.empty()) return;
   const auto start = out.size();
-  compress_whole(raw, out, matter);
-  const auto last = find_last_block_from_tail(out.view().substr(start), raw);
+  compress_whole(raw, out, kind);
+  const auto last = find_last_block(out.view().substr(start), raw, scratch_);
   if (!last || start + (last->end + 7) / 8 != out.size())
     throw Error({}, "libdeflate wrote a malformed stream");
   auto* stream = reinterpret_cast<unsigned char*>(out.data() + start);
@@ -108,18 +106,19 @@ void Deflater::compress_and_reopen(std::string_view raw, Buffer& out, Matter mat
   out.append({"\0\0\xff\xff", 4});
 }
 
-void Deflater::compress_joinable(std::string_view raw, Buffer& out, Matter matter) {
+void Deflater::compress_joinable(std::string_view raw, Buffer& out, ContentKind kind) {
   if (compressors_.empty()) return compress_with_isal(raw, out, false);
   const auto* done = raw.begin();
   for (const auto noise : find_noise(raw)) {
-    compress_and_reopen({done, noise.begin()}, out, matter);
+    compress_and_reopen({done, noise.begin()}, out, kind);
     store(noise, out);
     done = noise.end();
   }
-  compress_and_reopen({done, raw.end()}, out, matter);
+  compress_and_reopen({done, raw.end()}, out, kind);
 }
 
-// Library versions and CPU features can change the output, and a sample shows what names do not.
+// The output can also depend on the CPU and on how a library was built, so a sample is compressed
+// too.
 Digest Deflater::fingerprint() {
   std::string sample;
   for (std::uint64_t i = 0; sample.size() < (128 << 10); ++i) {
@@ -129,8 +128,8 @@ Digest Deflater::fingerprint() {
   Buffer out;
   out.append(ENVPACK_VERSION " " LIBDEFLATE_VERSION_STRING +
              bytes_of(std::array{ISAL_VERSION, ZSTD_VERSION_NUMBER, level_}));
-  for (const auto matter : {Matter::general, Matter::machine_code})
-    compress_joinable(sample, out, matter);
+  for (const auto kind : {ContentKind::general, ContentKind::machine_code})
+    compress_joinable(sample, out, kind);
   return hash_bytes(out.view());
 }
 

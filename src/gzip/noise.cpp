@@ -13,10 +13,10 @@ namespace {
 
 constexpr std::size_t kStride = 4 << 10;
 constexpr std::size_t kSample = 64;
-constexpr std::size_t kShortest = 2 * kStride;  // less does not repay the cut
+constexpr std::size_t kShortest = 2 * kStride;  // storing a shorter stretch saves too little time
 constexpr std::size_t kLongest = 64 * kStride;
 
-// 64 random bytes take about 57 values, and machine code or text far fewer.
+// A sample of 64 random bytes has about 57 different values. Machine code and text have far fewer.
 bool looks_random(std::string_view sample) {
   std::array<bool, 256> seen{};
   std::size_t repeats = 0;
@@ -24,7 +24,8 @@ bool looks_random(std::string_view sample) {
   return sample.size() - repeats >= 49;
 }
 
-// Samples miss repeats and what lies between them. zstd does not, and is quick to give up on noise.
+// Data can look random in every sample and still repeat itself. A trial with zstd's fastest level
+// finds that out, and takes very little time on data that really is random.
 bool gains_nothing(std::string_view bytes) {
   Buffer scratch;
   const auto room = scratch.extend(ZSTD_compressBound(bytes.size()));

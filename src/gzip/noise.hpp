@@ -5,8 +5,9 @@
 
 namespace envpack {
 
-// The stretches of `raw`, in order, that are compressed already. libdeflate takes as long over
-// those as over anything else, and gains nothing.
+// Finds the stretches of `raw` that are compressed already, such as images and jars. They are
+// stored as they are, because libdeflate would spend its usual time on them and make them no
+// smaller.
 std::vector<std::string_view> find_noise(std::string_view raw);
 
 }  // namespace envpack

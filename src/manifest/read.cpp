@@ -36,7 +36,7 @@ Enum named(const Json& value, std::initializer_list<Enum> choices) {
   throw std::invalid_argument("unknown type " + text_of(value));
 }
 
-// Indexes saturate here and are then refused by check_manifest().
+// A number that is too large becomes the limit, which check_manifest() then refuses.
 std::uint32_t index_of(const Json& value) {
   return static_cast<std::uint32_t>(std::min(number_of(value), limits::kEntries));
 }

@@ -17,7 +17,29 @@ std::string contents_end(std::string_view folder) {
   return std::string(folder) + static_cast<char>('/' + 1);
 }
 
+// Readable by all, writable by nobody else, and without setuid bits.
+std::uint16_t archive_mode(mode_t mode) {
+  return static_cast<std::uint16_t>(0444 | (mode & 0200) | ((mode & 0111) != 0 ? 0111 : 0));
+}
+
 }  // namespace
+
+Entry entry_for(std::string source, const struct stat& status, Origin origin) {
+  Entry entry;
+  if (S_ISREG(status.st_mode)) {
+    entry.mode = archive_mode(status.st_mode);
+    entry.mtime = status.st_mtim.tv_sec;
+  } else if (S_ISDIR(status.st_mode)) {
+    entry = {.type = EntryType::folder, .mode = 0755};
+  } else if (S_ISLNK(status.st_mode)) {
+    entry = {.type = EntryType::symlink, .mode = 0777, .link = read_link(source)};
+  } else {
+    entry.type = EntryType::special;
+  }
+  entry.origin = origin;
+  entry.content = Content(std::move(source), status);
+  return entry;
+}
 
 Entry* Tree::find(std::string_view path) {
   const auto found = entries_.find(path);

@@ -14,7 +14,7 @@ class Move {
        const Location& from, const Location& to)
       : reader_(reader), fixup_(fixup), spellings_(spellings), from_(from), to_(to) {}
 
-  // In text, each replacement shifts all that follows. Fixed binaries have nothing to shift.
+  // In text, each replacement shifts all that follows. In a fixed binary it keeps its length.
   std::optional<Splices> in_place() const {
     Splices splices;
     std::uint64_t shift = 0;  // wraps around when negative
@@ -27,7 +27,8 @@ class Move {
     return splices;
   }
 
-  // A C string stays where it starts, and grows into or leaves behind NULs.
+  // Each C string keeps its start. A longer one uses up the NULs after it, and a shorter one adds
+  // some.
   std::optional<Splices> in_strings() const {
     Splices splices;
     for (auto site = fixup_.sites.begin(); site != fixup_.sites.end();) {
@@ -88,7 +89,7 @@ void check_fits(const Fixup& fixup, std::string_view prefix) {
 }
 
 std::string no_room_warning(const Strings& skipped_paths) {
-  return "these binaries have no room for the new prefix and keep the old one: " +
+  return "these binaries have no room for the new path, and still name the old folder: " +
          list_some(skipped_paths);
 }
 

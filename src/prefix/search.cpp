@@ -23,7 +23,7 @@ bool starts_path(std::string_view behind) {
   const auto rest = behind.substr(0, behind.size() - length);
   if (rest.ends_with('/') || rest.ends_with('$') || word.ends_with('.') || word == "~")
     return false;
-  // An option, an escape such as \n, or a length or tag byte in a binary.
+  // These may stand right before a path: "-L", "\n", or one length or tag byte in a binary.
   return word.starts_with('-') || rest.ends_with('\\') || length == 1 ||
          static_cast<unsigned char>(word.back()) >= 0x80;
 }
@@ -45,7 +45,7 @@ void search(std::string_view window, std::uint64_t offset, std::size_t begin, st
   }
 }
 
-// In order and without overlaps. Where two spellings start together, the longer one is meant.
+// Sorts the sites and removes overlaps. Where two spellings start together, the longer one stays.
 void tidy(std::vector<PrefixSite>& sites, const Strings& spellings) {
   const auto end_of = [&](const PrefixSite& site) {
     return site.offset + spellings[site.spelling].size();
@@ -72,7 +72,7 @@ std::string_view rest_of_path(std::string_view text) {
 // conda builds with a placeholder of this length, and pads what is shorter with NULs.
 constexpr std::uint64_t kPlaceholder = 255;
 
-// Asks for the edits that the longest prefix would need: they exist only if the padding does.
+// The padding is there if the longest prefix that conda allows could be written into the file.
 bool has_padding(const Entry& entry, Fixup fixup, const Strings& spellings) {
   fixup.kind = FixupKind::padded;
   fixup.limit = kPlaceholder;

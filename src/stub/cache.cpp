@@ -5,9 +5,9 @@
 #include <filesystem>
 
 #include "envpack/base/error.hpp"
-#include "envpack/base/output.hpp"
 #include "envpack/base/parallel.hpp"
 #include "envpack/base/path.hpp"
+#include "envpack/base/pending.hpp"
 #include "envpack/unpack/extract.hpp"
 #include "envpack/unpack/relocate_tree.hpp"
 

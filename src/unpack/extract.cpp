@@ -9,8 +9,8 @@
 #include <mutex>
 
 #include "envpack/base/error.hpp"
-#include "envpack/base/output.hpp"
 #include "envpack/base/path.hpp"
+#include "envpack/base/pending.hpp"
 #include "envpack/manifest/codec.hpp"
 #include "envpack/model/limits.hpp"
 #include "envpack/unpack/relocate_tree.hpp"

@@ -18,7 +18,8 @@ struct Buffers {
   Buffer raw;
 };
 
-// A chunk that starts with a member, and those that continue it: a tar stream in itself.
+// A chunk that starts with a header, and any that continue its large file. It reads as a tar
+// stream.
 struct Run {
   std::size_t first = 0;
   std::size_t end = 0;
@@ -83,7 +84,7 @@ void visit_run(const ChunkedGzip& gzip, const Run& run, std::vector<Buffers>& bu
     return !bytes.empty() || std::exchange(ended, true) ? bytes : end_marker;
   });
   reader.visit_all(visit);
-  // Otherwise tar, which reads straight through, would see other members than these.
+  // If the members did not fill the run exactly, tar would find other members in it than these.
   if (!ended || static_cast<std::uint64_t>(archive_read_header_position(reader.get())) != size) {
     throw Error(gzip.file().path(),
                 fmt::format("is damaged at byte {}: the index does not match the members",

@@ -7,9 +7,9 @@
 #include <set>
 
 #include "envpack/base/error.hpp"
-#include "envpack/base/output.hpp"
 #include "envpack/base/parallel.hpp"
 #include "envpack/base/path.hpp"
+#include "envpack/base/pending.hpp"
 
 namespace envpack {
 namespace {

@@ -3,19 +3,17 @@
 // Each parser that the project wrote, driven by arbitrary bytes. The unit tests replay what the
 // fuzzer has found through the same functions.
 
-#include <zlib.h>
-
 #include <map>
 #include <stdexcept>
 
+#include "envpack/acquire/acquire.hpp"
 #include "envpack/base/bytes.hpp"
 #include "envpack/base/error.hpp"
 #include "envpack/elf/edit.hpp"
-#include "envpack/env/environment.hpp"
-#include "envpack/env/shebang.hpp"
 #include "envpack/gzip/deflate.hpp"
 #include "envpack/manifest/codec.hpp"
 #include "envpack/prefix/prefix.hpp"
+#include "envpack/syntax/shebang.hpp"
 #include "envpack/unpack/extract.hpp"
 
 namespace envpack::fuzz {
@@ -38,23 +36,15 @@ inline void elf(std::string_view bytes) {
   read_elf(ContentReader(edited));
 }
 
-// Wherever zlib accepts a stream, the walk must end on the same byte.
+// Whatever a chunk holds, also bytes that look like deflate's own, it must join and read back.
 inline void deflate(std::string_view bytes) {
-  const auto last = find_last_block(bytes);
-  find_last_block_from_tail(std::string(100000, '\xff').replace(55000, bytes.size(), bytes), "");
-  z_stream stream{};
-  inflateInit2(&stream, -15);
-  stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
-  stream.avail_in = static_cast<uInt>(bytes.size());
-  std::array<Bytef, 32768> scratch{};
-  int result = Z_OK;
-  while (result == Z_OK) {
-    stream.next_out = scratch.data();
-    stream.avail_out = scratch.size();
-    result = inflate(&stream, Z_NO_FLUSH);
-  }
-  inflateEnd(&stream);
-  if (result == Z_STREAM_END) require(last && (last->end + 7) / 8 == stream.total_in);
+  std::string raw;
+  for (int i = 0; raw.size() < 70000; ++i) raw += std::to_string(i * i);
+  raw += bytes;
+  Buffer packed;
+  Deflater(4).compress_joinable(raw, packed);
+  std::string read(raw.size(), '\0');
+  require(inflate_joinable(packed, read) && read == raw);
 }
 
 // A fuzzer cannot guess checksums, so they are made to fit. The input is a count, that many rows,

@@ -128,25 +128,28 @@ def test_packed_pyspark_earns_a_hint(venv, site, tmp_path):
     assert "--exclude-package pyspark" in envpack("-p", venv, "-o", tmp_path / "a.tar.gz").stderr
 
 
-def test_cpu_quota_sets_the_thread_count(tiny, tmp_path):
-    write(tiny / "bulk", os.urandom(15_000_000).hex())
-    write(tmp_path / "cgroup/cpu.max", "100000 100000\n")
+@pytest.mark.parametrize("quota", ["100000", "max"])
+def test_cpu_quota_sets_the_thread_count(quota, tiny, tmp_path):
+    write(tmp_path / "cgroup/cpu.max", f"{quota} 100000\n")
     limited = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", tmp_path / "cgroup", "/sys/fs/cgroup"]
-    script = '"$0" -q -p "$1" -o /dev/null & while ls /proc/$!/task >/tmp/t$$ 2>&1 && grep -q "State:.[RSD]" /proc/$!/status; do wc -l </tmp/t$$; done'
-    counts = [
-        int(n)
-        for n in run(
-            *limited,
-            "--tmpfs",
-            "/var/tmp",
-            "sh",
-            "-c",
-            script.replace("/tmp/t", "/var/tmp/t"),
+
+    def threads_started(*options):
+        traced = [
+            "strace",
+            "-f",
+            "--trace=clone,clone3",
             ENVPACK,
+            "-q",
+            "-p",
             tiny,
-        ).stdout.split()
-    ]
-    assert counts[len(counts) // 2] == 1
+            "-o",
+            "/dev/null",
+        ]
+        return run(*limited, *traced, *options).stderr.count("CLONE_THREAD")
+
+    cores = 1 if quota != "max" else len(os.sched_getaffinity(0))
+    assert threads_started() == threads_started("-j", str(cores))
+    assert threads_started("-j1") < threads_started("-j2")
 
 
 def test_completions(tmp_path):

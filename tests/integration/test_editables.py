@@ -124,6 +124,7 @@ def test_links_to_dotfiles_and_declared_namespace_data(venv, tmp_path):
     assert list((tmp_path / "out").rglob("space/plugin/data.json"))
 
 
+@pytest.mark.core
 def test_packages_outside_the_project_or_behind_a_link(venv, tmp_path):
     more = '[tool.setuptools]\npackages = ["demo", "common", "linked", "renamed"]\n'
     more += (

@@ -46,6 +46,7 @@ def test_nothing_from_an_archive_runs_without_run(venv, site, tmp_path):
     assert (tmp_path / "ran").exists()
 
 
+@pytest.mark.core
 def test_verify_names_each_fault_of_a_tree(tiny, tmp_path):
     write(tiny / "bin/tool", "x", 0o755)
     write(tiny / "gone", "x")
@@ -136,6 +137,7 @@ def test_package_with_two_metadata_folders_is_listed_once(venv, site):
     assert (package["name"], package["version"], package["files"]) == ("twice", "1.2", 3)
 
 
+@pytest.mark.core
 def test_diff_reads_a_tree_from_the_disk(venv, tmp_path):
     envs.uv_install(venv, "six")
     write(venv / "where.txt", f"{venv}/bin")
@@ -161,6 +163,7 @@ def test_diff_reads_a_tree_from_the_disk(venv, tmp_path):
 @pytest.mark.parametrize(
     "tail", [b"<html>\n", bytes(1), gzip.compress(b"")], ids=["text", "zero", "gzip"]
 )
+@pytest.mark.core
 def test_bytes_after_the_stream(suffix, tail, tiny, tmp_path):
     archive = tmp_path / f"a.{suffix}"
     envpack("-p", tiny, "-o", archive)

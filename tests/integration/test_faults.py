@@ -8,13 +8,13 @@ import tarfile
 import pytest
 
 from support.extremes import huge_file_env, many_files_env
-from support.product import ENVPACK, envpack, run, unprivileged, write
+from support.product import ENVPACK, envpack, run, signalled_at, unprivileged, write
 
 
 @pytest.fixture
 def heavy(tiny):
-    """An environment that takes a while, and whose last file is packed last."""
-    write(tiny / "share/bulk", os.urandom(30_000_000).hex())
+    """An environment whose archive is far larger than a pipe, and whose last file is packed last."""
+    write(tiny / "share/bulk", os.urandom(15_000_000).hex())
     write(tiny / "zz/last.txt", "original")
     return tiny
 
@@ -25,11 +25,11 @@ def rewrite_with_the_old_time(path):
     os.utime(path, ns=(old.st_atime_ns, old.st_mtime_ns))
 
 
-def start_packing(*arguments, **options):
-    """Returns once the files are scanned and are being read."""
-    command = [ENVPACK, "-j1", "--compress-level", "9", *arguments]
-    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
-    assert process.stderr.readline().startswith("Reading")
+def start_packing(env):
+    """Returns once the files are scanned. The pack then waits, early on, for its output to be read."""
+    command = [ENVPACK, "-j1", "-p", env, "-o", "-"]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    assert process.stderr.readline().startswith(b"Reading")
     return process
 
 
@@ -50,24 +50,16 @@ ls -lRA --full-time . | cmp - ../before"""
 def test_signal_leaves_the_old_archive_and_nothing_else(number, heavy, tmp_path):
     old = write(tmp_path / "out/env.tar.gz", "old")
     restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-    with start_packing("-p", heavy, "-o", old, "-f", preexec_fn=restore) as process:
-        process.send_signal(number)
-    assert process.returncode == -number
+    command = [*signalled_at("write", number.name, 4), ENVPACK, "-j1", "-p", heavy, "-fo", old]
+    run(*command, preexec_fn=restore, status=-number)
     assert os.listdir(old.parent) == [old.name] and old.read_text() == "old"
 
 
 def test_signal_while_unpacking_leaves_nothing(tiny, tmp_path):
-    with open(tiny / "sparse", "wb") as file:
-        file.truncate(1_500_000_000)
-    envpack("-p", tiny, "-o", tmp_path / "a.tar.gz", "--compress-level", "1")
-    (tmp_path / "out").mkdir()
-    with subprocess.Popen(
-        [ENVPACK, "unpack", tmp_path / "a.tar.gz", tmp_path / "out/env"]
-    ) as process:
-        while not os.listdir(tmp_path / "out"):
-            pass
-        process.terminate()
-    assert process.returncode == -signal.SIGTERM and os.listdir(tmp_path / "out") == []
+    envpack("-p", tiny, "-o", tmp_path / "a.tar.gz")
+    command = [ENVPACK, "unpack", "-j1", tmp_path / "a.tar.gz", tmp_path / "out/env"]
+    run(*signalled_at("write", "TERM"), *command, status=-signal.SIGTERM)
+    assert os.listdir(tmp_path / "out") == []
 
 
 @pytest.mark.parametrize(
@@ -79,12 +71,11 @@ def test_signal_while_unpacking_leaves_nothing(tiny, tmp_path):
         (lambda path: path.unlink(), "No such file"),
     ],
 )
-def test_file_disturbed_mid_pack(disturb, cause, heavy, tmp_path):
-    with start_packing("-p", heavy, "-o", tmp_path / "a.tar.gz") as process:
+def test_file_disturbed_mid_pack(disturb, cause, heavy):
+    with start_packing(heavy) as process:
         disturb(heavy / "zz/last.txt")
-        message = process.stderr.read()
+        message = process.communicate(timeout=900)[1].decode()
     assert process.returncode == 1 and f"{heavy}/zz/last.txt" in message and cause in message
-    assert list(tmp_path.iterdir()) == [heavy]
 
 
 @pytest.mark.parametrize("name", ["share/data.txt", "share"])
@@ -131,16 +122,16 @@ def test_output_problems_are_known_before_any_work(tiny, tmp_path):
 def test_output_that_is_a_fifo_or_a_link_is_written_through(tiny, tmp_path):
     os.mkfifo(tmp_path / "fifo.tar.gz")
     with subprocess.Popen([ENVPACK, "-q", "-p", tiny, "-o", tmp_path / "fifo.tar.gz"]):
-        piped = (tmp_path / "fifo.tar.gz").read_bytes()
+        piped = subprocess.check_output(["cat", tmp_path / "fifo.tar.gz"], timeout=900)
     (tmp_path / "link.tar.gz").symlink_to(write(tmp_path / "real", "old"))
     envpack("-p", tiny, "-o", tmp_path / "link.tar.gz", "-f")
     assert (tmp_path / "fifo.tar.gz").is_fifo() and (tmp_path / "real").read_bytes() == piped
 
 
 def test_reader_that_goes_away(heavy):
-    with start_packing("-p", heavy, "-o", "-", stdout=subprocess.PIPE) as process:
+    with start_packing(heavy) as process:
         process.stdout.close()
-        assert "Broken pipe" in process.stderr.read()
+        assert b"Broken pipe" in process.stderr.read()
     assert process.returncode == 1
 
 
@@ -196,14 +187,7 @@ def test_what_a_kill_leaves_goes_with_the_next_run(suffix, call, tiny, tmp_path)
     command = [ENVPACK, "-p", tiny, "-fo", out / f"env.{suffix}"]
     run(*command)
     calls = "unlink,unlinkat" if call == "unlinkat" else call
-    run(
-        "strace",
-        "-o",
-        "/dev/null",
-        f"--inject={calls}:signal=KILL",
-        *command,
-        status=-signal.SIGKILL,
-    )
+    run(*signalled_at(calls, "KILL"), *command, status=-signal.SIGKILL)
     assert len(os.listdir(out)) == 2
     run(*command)
     assert os.listdir(out) == [f"env.{suffix}"]

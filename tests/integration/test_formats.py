@@ -70,12 +70,16 @@ def test_reproducible_and_honours_the_level(suffix, tiny, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.core
 def test_times_at_both_ends(suffix, tiny, tmp_path):
     for name, mtime in [("zero", 0), ("future", 7_258_118_400)]:
         os.utime(write(tiny / name, name), (mtime, mtime))
     envpack("-p", tiny, "-o", tmp_path / f"a.{suffix}")
     tree = open_with_outside_reader(tmp_path / f"a.{suffix}", tmp_path / "out")
-    assert (tree / "zero").read_text() == "zero" and (tree / "future").read_text() == "future"
+    for name in ("zero", "future"):
+        # 1980-01-02, give or take the time zone in which unzip reads it.
+        assert abs((tree / name).stat().st_mtime - 315_619_200) < 86_400
+        assert (tree / name).read_text() == name
 
 
 def test_zip_of_conda_holds_no_links_and_stays_small(packed, tmp_path):
@@ -218,6 +222,7 @@ def test_force_refuses_a_folder_with_the_users_files(arcroot, name, tiny, tmp_pa
     assert mine.read_text() == "mine"
 
 
+@pytest.mark.core
 def test_py_files_keeps_the_order_of_sys_path(venv, site, tmp_path):
     first = {"both/__init__.py": "", "space/a.py": "", "late/hidden.py": "", "argparse.py": "old"}
     second = {"both/__init__.py": "", "both/hidden.py": "", "space/b.py": "", "late.py": ""}
@@ -253,6 +258,7 @@ def test_links_that_fan_out_are_refused_before_they_are_copied(format, venv, sit
     assert "past the limit" in result.stderr and int(result.stderr.split()[-1]) < 300_000
 
 
+@pytest.mark.core
 def test_parcel_packages_are_unique_and_have_versions(venv, site, tmp_path):
     write(venv / "conda-meta/tzdata-2025b-0.json", '{"files": []}')
     write(site / "tzdata-2025.2.dist-info/RECORD", "")

@@ -91,6 +91,7 @@ print(curses.tigetnum("colors"), time.timezone)
     assert bare_python(tree, code, env={"HOME": "/home"}, mounts=mounts) == "256 -32400"
 
 
+@pytest.mark.core
 def test_credentials_are_removed(tiny, tmp_path):
     files = {
         "conda-meta/a-1-0.json": '{"url": "https://%shost.example/ch/a.conda", "files": []}',

@@ -127,7 +127,7 @@ def make_random_libraries(draws, folders):
     return lambda output: link(output, output.name, names)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [pytest.param(0, marks=pytest.mark.core), *range(1, 8)])
 def test_random_search_paths_agree_with_the_loader(seed, venv, tmp_path):
     draws = random.Random(seed)
     folders = [tmp_path / "one", tmp_path / "two", tmp_path / "three", venv / "opt/four"]

@@ -21,6 +21,7 @@ def test_absolute_links_and_pth_lines_become_relative(venv, site, tmp_path):
     assert bare_python(tree, "import mod; print(mod.__file__)") == "/job/env/extra/mod.py"
 
 
+@pytest.mark.core
 def test_links_that_leave_are_copied(venv, tmp_path):
     envs.uv_install(venv, "--link-mode", "symlink", "six", "markupsafe")
     data = write(tmp_path / "data/inner/a.csv", "1,2").parents[1]
@@ -41,6 +42,7 @@ def test_link_to_a_folder_that_contains_the_environment(tiny, tmp_path):
     envpack("-p", tiny, "--dry-run", "--exclude", "up")
 
 
+@pytest.mark.core
 def test_what_leads_nowhere_gets_one_warning(tiny, tmp_path, monkeypatch):
     (tiny / "dangling").symlink_to("/no/such/file")
     (tiny / "loop-a").symlink_to("loop-b")

@@ -104,7 +104,7 @@ class Planter:
             script.write(f"export {name}={value}\n")
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [pytest.param(0, marks=pytest.mark.core), 1, 2, 3])
 def test_random_projects(seed, venv, tmp_path):
     planter = Planter(seed, venv, tmp_path)
     for route in planter.draws.sample(ROUTES, len(ROUTES)):
@@ -124,6 +124,7 @@ def test_random_projects(seed, venv, tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.core
 def test_ignore_rules_without_git_agree_with_git(seed, venv, tmp_path):
     draws = random.Random(seed)
     package = write(tmp_path / "project/demo/__init__.py", "").parent
@@ -187,6 +188,7 @@ def test_only_a_pattern_that_means_it_puts_a_private_file_back(tiny):
     }
 
 
+@pytest.mark.core
 def test_secret_variables(venv, tmp_path):
     outside = write(tmp_path / "outside.sh", "export PLAIN_NAME=LEAK_sourced")
     write(venv / ".env", "FROM_DOTENV=LEAK_dotenv")

@@ -14,6 +14,7 @@ BODY = '"""Doc."""\nfrom __future__ import annotations\nimport sys\n'
 BODY += "print(__doc__, sys.prefix, sys.flags.optimize, sys.argv[1:])\n"
 
 
+@pytest.mark.core
 def test_every_form_of_shebang(venv, tmp_path):
     forms = {
         "direct": f"#!{venv}/bin/python3\n",

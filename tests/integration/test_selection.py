@@ -118,6 +118,7 @@ def test_file_of_several_packages_stays_with_any(kept, venv, site):
     assert packed == {"__init__.py", f"{kept}.py"}
 
 
+@pytest.mark.core
 def test_record_is_read_as_csv(venv, site):
     names = ["a,b.txt", 'say "hi".txt', "two\nlines.txt", "plain.txt"]
     with open(write(site / "odd-1.dist-info/RECORD", ""), "w", newline="") as record:
@@ -191,6 +192,7 @@ print(numpy.linalg.det(numpy.eye(3)), sklearn.svm.SVC().fit([[0], [1]], [0, 1]).
     assert bare_python(tmp_path / "out", code, mounts=[("/sys", "/sys")]) == "1.0 1"
 
 
+@pytest.mark.core
 def test_slim_keeps_tests_that_a_package_imports(venv, site):
     write(site / "lib/api/__init__.py", "from ..core.tests.helpers import thing")
     write(site / "lib/core/tests/helpers.py", "thing = 1")

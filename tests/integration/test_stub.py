@@ -4,7 +4,6 @@ import os
 import random
 import signal
 import subprocess
-import time
 
 import pytest
 
@@ -19,6 +18,7 @@ from support.product import (
     manifest_of,
     run,
     ship,
+    signalled_at,
     snapshot,
     write,
 )
@@ -82,12 +82,8 @@ def test_killed_at_any_point(tree, tmp_path):
     for attempt in range(12):
         tree = tree.rename(tmp_path / f"place{'x' * draws.randrange(40)}{attempt}")
         location = tree / ".envpack/location"
-        stub = subprocess.Popen([tree / "bin/envpack-unpack"])
-        while stub.poll() is None and not (location.exists() and str(tree) in location.read_text()):
-            pass
-        time.sleep(draws.random() * 0.02)
-        stub.send_signal(signal.SIGKILL)
-        stub.wait()
+        killer = signalled_at("rename", "KILL", draws.randrange(2, 12))
+        run(*killer, tree / "bin/envpack-unpack", status=-signal.SIGKILL)
         cut_short += len(location.read_text().splitlines()) > 1
     assert cut_short > 0
     run(tree / "bin/envpack-unpack")
@@ -175,16 +171,13 @@ def test_unpack_command(packed, tmp_path):
 
 
 def test_unpack_fills_an_empty_folder_and_clears_a_killed_runs_remains(tiny, tmp_path):
-    with open(tiny / "sparse", "wb") as file:
-        file.truncate(300_000_000)
     envpack("-p", tiny, "-o", tmp_path / "a.tar.gz", "--compress-level", "1")
     folder = tmp_path / "here"
     folder.mkdir(mode=0o700)
     before = folder.stat()
-    with subprocess.Popen([ENVPACK, "unpack", "../a.tar.gz", "."], cwd=folder) as killed:
-        while not os.listdir(folder):
-            pass
-        killed.kill()
+    command = [*signalled_at("write", "KILL"), ENVPACK, "unpack", "../a.tar.gz", "."]
+    run(*command, cwd=folder, status=-signal.SIGKILL)
+    assert os.listdir(folder)
     envpack("unpack", "../a.tar.gz", ".", cwd=folder)
     assert (folder.stat().st_ino, folder.stat().st_mode) == (before.st_ino, before.st_mode)
     assert (folder / "etc/where.conf").read_text() == f"home={folder}/etc\n"

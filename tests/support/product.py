@@ -116,6 +116,18 @@ def secrets_in(archive):
     return {mark.decode() for mark in re.findall(rb"LEAK_([a-z0-9]+)", data)}
 
 
+def signalled_at(calls, name, count=1):
+    """The start of a command that gets a signal as it makes one of these system calls."""
+    return [
+        "strace",
+        "-f",
+        "-o",
+        "/dev/null",
+        f"--trace={calls}",
+        f"--inject={calls}:signal={name}:when={count}",
+    ]
+
+
 def write(path, content, mode=None):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.unlink(missing_ok=True)  # it may be a hard link into a package cache

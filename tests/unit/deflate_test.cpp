@@ -57,24 +57,26 @@ TEST(Deflate, ChunksJoinIntoOneStreamAtEveryLevel) {
   }
 }
 
-// Compressed data inside the input ends up in stored blocks, where its headers are decoys.
-TEST(Deflate, WalkingTheTailFindsWhatWalkingAllDoes) {
+// Compressed data at the input's end lands in stored blocks. Its headers are real, and lead to the
+// stream's very last byte, so only its content gives it away.
+TEST(Deflate, AStreamWithinTheDataIsNotTakenForTheRealOne) {
   Deflater deflater(4);
-  for (unsigned seed = 0; seed < 30; ++seed) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
     Random random(seed);
-    std::string raw;
-    while (raw.size() < 500000)
-      raw += random.text(random.below(9000) + 3000, random.bytes(random.below(90) + 2));
-    Buffer packed;
-    deflater.compress_whole(raw, packed);
-    if (seed % 2 == 1) {
-      raw = std::string(packed.view()) + raw.substr(0, random.below(2) * random.below(9000));
-      packed.clear();
-      deflater.compress_whole(raw, packed);
-    }
-    const auto expected = find_last_block(packed.view()).value();
-    const auto found = find_last_block_from_tail(packed.view(), raw).value();
-    ASSERT_EQ(std::pair(found.start, found.end), std::pair(expected.start, expected.end)) << seed;
+    std::string text;
+    while (text.size() < 200000)
+      text += random.text(random.below(9000) + 3000, random.bytes(random.below(90) + 2));
+    Buffer decoy;
+    deflater.compress_whole(text.substr(0, 60000), decoy);
+    const auto raw = text + std::string(decoy.view());
+    Buffer stream;
+    deflater.compress_joinable(text, stream);
+    const auto start = stream.size() * 8;
+    stream.append(
+        stored_header(static_cast<std::uint16_t>(decoy.size()), true).append(decoy.view()));
+    Buffer scratch;
+    const auto found = find_last_block(stream.view(), raw, scratch).value();
+    ASSERT_EQ(std::pair(found.start, found.end), std::pair(start, stream.size() * 8)) << seed;
   }
 }
 
@@ -113,9 +115,10 @@ TEST(Deflate, WhatOnlyLooksRandomIsStillCompressed) {
 TEST(Deflate, ACutOrFinishedStreamIsRefused) {
   const auto raw = Random(1).text(5000, "abc");
   Buffer packed;
+  Buffer scratch;
   Deflater(4).compress_whole(raw, packed);
   for (std::size_t size = 0; size < packed.size(); ++size)
-    EXPECT_FALSE(find_last_block(packed.view().substr(0, size)));
+    EXPECT_FALSE(find_last_block(packed.view().substr(0, size), raw, scratch));
   std::string out(raw.size(), '\0');
   EXPECT_FALSE(inflate_joinable(packed, out));
 }

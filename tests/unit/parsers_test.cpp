@@ -1,5 +1,5 @@
+#include "collect/privacy/secrets.hpp"
 #include "fuzz/targets.hpp"
-#include "privacy/secrets.hpp"
 #include "support.hpp"
 
 namespace envpack {
@@ -72,10 +72,9 @@ TEST(Parsers, SurviveDamage) {
       {"pyvenv_cfg", "home = /usr/bin\r\n"},
       {"deflate", std::string("KLJNIMK\xcf\xc8\x04\0", 11)},
       {"index", std::string(3000, '\x01')},
-      {"manifest", write_manifest({.kind = "venv",
-                                   .prefixes = {"/e"},
-                                   .fixups = {{"a", FixupKind::padded, 255, {{1, 0}}}},
-                                   .records = {{.path = "a", .size = 9}}})},
+      {"manifest", write_manifest({{"venv", {"/e"}},
+                                   {{"a", FixupKind::padded, 255, {{1, 0}}}},
+                                   {{.path = "a", .size = 9}}})},
   };
   Random random(1);
   for (const auto& [target, seed] : seeds) {

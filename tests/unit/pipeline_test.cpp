@@ -23,11 +23,9 @@ TEST(Pipeline, EveryFormatRoundTripsOnManyThreads) {
   for (const std::string name :
        {"tar.gz", "tar.gz", "tar.zst", "zip"}) {  // the second reuses the first
     PackOptions options;
-    options.prefix = env;
-    options.output = {.path = scratch.path("out." + name),
-                      .format = format_named(name),
-                      .threads = 6,
-                      .force = true};
+    options.source = {env};
+    options.format = format_named(name);
+    options.output = {.path = scratch.path("out." + name), .threads = 6, .force = true};
     pack(options, silence);
     const auto out = scratch.path("tree");
     std::filesystem::remove_all(out);

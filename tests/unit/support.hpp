@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <random>
 
-#include "envpack/base/output.hpp"
 #include "envpack/base/path.hpp"
+#include "envpack/base/pending.hpp"
 #include "envpack/base/reporter.hpp"
 
 namespace envpack {

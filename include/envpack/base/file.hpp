@@ -43,7 +43,8 @@ class File {
   void set_mtime(std::int64_t seconds) const;
   // Waits for an exclusive lock, held until the file is closed.
   void lock() const;
-  // Some file systems report a full disk only here.
+  // Call this after writing, because some file systems report a full disk only when a file is
+  // closed.
   void close();
 
  private:

@@ -23,7 +23,7 @@ Digest hash_of_blocks(std::span<const Digest> blocks);
 // The same hash for content that arrives in pieces of any size.
 class FileHasher {
  public:
-  // Saying which piece is the last saves a copy of it.
+  // If `is_last` is set, the piece is hashed where it lies instead of being copied first.
   void add(std::string_view bytes, bool is_last = false);
   Digest finish();
 

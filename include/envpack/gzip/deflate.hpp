@@ -25,8 +25,8 @@ inline std::string stored_header(std::uint16_t size, bool is_last) {
   return bytes_of(is_last) + bytes_of(size) + bytes_of(static_cast<std::uint16_t>(~size));
 }
 
-// A deeper search gains about half as much in machine code as in other content, for the same time.
-enum class Matter : std::uint8_t { general, machine_code };
+// Machine code is compressed with less effort, because more effort gains only half as much there.
+enum class ContentKind : std::uint8_t { general, machine_code };
 
 // One per thread. Levels run from 0 to 9.
 class Deflater {
@@ -34,20 +34,22 @@ class Deflater {
   explicit Deflater(int level);
 
   // Appends blocks that end on a byte boundary, none of them marked as the last.
-  void compress_joinable(std::string_view raw, Buffer& out, Matter matter = Matter::general);
+  void compress_joinable(std::string_view raw, Buffer& out,
+                         ContentKind kind = ContentKind::general);
   // Appends a complete stream.
-  void compress_whole(std::string_view raw, Buffer& out, Matter matter = Matter::general);
-  // Equal for two deflaters only if they give the same output.
+  void compress_whole(std::string_view raw, Buffer& out, ContentKind kind = ContentKind::general);
+  // A hash that tells whether an older archive's chunks were compressed exactly as this would do
+  // it.
   Digest fingerprint();
 
  private:
-  void compress_and_reopen(std::string_view raw, Buffer& out, Matter matter);
+  void compress_and_reopen(std::string_view raw, Buffer& out, ContentKind kind);
   void compress_with_isal(std::string_view raw, Buffer& out, bool is_whole);
 
   int level_;
   std::vector<std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)>>
-      compressors_;  // by Matter
-  Buffer isal_memory_;
+      compressors_;  // by ContentKind
+  Buffer scratch_;
 };
 
 // Where a stream's last block starts and ends, in bits.
@@ -56,11 +58,9 @@ struct LastBlock {
   std::uint64_t end = 0;
 };
 
-// Steps over a deflate stream's codes without producing its output. Nothing if it is malformed.
-std::optional<LastBlock> find_last_block(std::string_view stream);
-
-// The same for a well-formed stream of `raw`, but it usually walks only the last few blocks.
-std::optional<LastBlock> find_last_block_from_tail(std::string_view stream, std::string_view raw);
+// For a complete stream that holds `raw`. Nothing if the stream is malformed.
+std::optional<LastBlock> find_last_block(std::string_view stream, std::string_view raw,
+                                         Buffer& scratch);
 
 // Whether `chunk`, which this changes, is joinable and holds exactly enough to fill `raw`.
 bool inflate_joinable(Buffer& chunk, std::span<char> raw);

@@ -25,6 +25,7 @@ struct ImportHook {
 // What an environment's Python says about itself. Paths are absolute and free of links.
 struct Interpreter {
   std::string command;      // the environment's own bin/python, which may be a link
+  Strings variables;        // those with which it is run while packing
   std::string executable;   // the real program
   std::string version;      // 3.11.7
   std::string folder_name;  // python3.11, or python3.13t
@@ -81,7 +82,8 @@ struct Environment {
   std::string prefix_variable;  // VIRTUAL_ENV or CONDA_PREFIX
   Strings activation_files;     // those that set variables, in order
   std::vector<ActivationStep> activation;
-  Variables variables;  // those of activation that may travel
+  Strings library_path;  // LD_LIBRARY_PATH, once the packer's shell has activated it
+  Variables variables;   // those of activation that may travel
   std::optional<Interpreter> python;
 };
 

@@ -61,20 +61,24 @@ struct Platform {
   std::map<std::string, Strings> host_libraries;  // each with the files that need it
 };
 
-struct Manifest {
-  static constexpr int kVersion = 1;
-
+// What an archive says about itself, apart from its files.
+struct Description {
   std::string kind;
   Strings prefixes;  // the source prefix, then its other spellings
   std::string python;
   std::string python_prefix;  // set if the interpreter is the executors' own
   Platform platform;
   std::vector<Package> packages;
-  std::vector<Fixup> fixups;
-  std::vector<Record> records;  // sorted by path
 
-  Package& package(int index) { return packages[static_cast<std::size_t>(index)]; }
   const Package& package(int index) const { return packages[static_cast<std::size_t>(index)]; }
+};
+
+struct Manifest : Description {
+  static constexpr int kVersion = 1;
+
+  std::vector<Fixup> fixups{};
+  std::vector<Record> records{};  // sorted by path
+
   const Record* find(std::string_view path) const;
   // As find(), but a hard link gives the file that it shares.
   const Record* content_record(std::string_view path) const;

@@ -21,6 +21,7 @@ constexpr int kNoPackage = -1;
 enum class Origin : std::uint8_t {
   environment,  // also what a build backend has made or named
   base,         // the base interpreter or the host, neither of which is the user's
+  envpack,      // made while packing
   project,      // a folder of the user's, for which git's ignore rules count
 };
 
@@ -41,6 +42,9 @@ struct Entry {
   std::uint64_t size() const { return is_file() ? content.size() : 0; }
   bool is_executable() const { return (mode & 0100) != 0; }
 };
+
+// The entry for something on disk. A link is taken as it is.
+Entry entry_for(std::string source, const struct stat& status, Origin origin);
 
 // What the archive will hold, by path, in the order of its members.
 class Tree {
@@ -77,8 +81,8 @@ class Tree {
   Entry& put(std::string path, Entry entry);
   Entry& put_file(std::string_view path, std::string bytes, std::uint16_t mode = 0644);
   void put_link(std::string_view path, std::string target);
-  // Adds an entry if its path is free, and no folders. This is quickest where the entry belongs
-  // just before `next`; the result is the `next` for the path that follows.
+  // A quick way to add entries in order: pass each result as the `next` of the following call. It
+  // keeps an entry that is there already, and does not add missing folders.
   Entries::iterator add(Entries::iterator next, const std::string& path, Entry&& entry);
   // Removes an entry and everything below it.
   void erase(std::string_view path);

@@ -13,7 +13,7 @@
 
 namespace envpack {
 
-// What a search has found in part of a file.
+// Where part of a file spells the prefix, and whether that part has a NUL, which makes it a binary.
 struct Findings {
   std::vector<PrefixSite> sites;
   bool is_binary = false;
@@ -21,12 +21,13 @@ struct Findings {
   void add(const Findings& more);
 };
 
-// Searches one block of a file. Blocks may come in any order, and all but the last must be longer
-// than 8 KiB; `reader` supplies the bytes around their edges.
+// Searches one block of a file for the prefix. A path may cross from one block into the next, so
+// the bytes around a block's start are read through `reader`. That is why every block but the last
+// must be longer than 8 KiB. Blocks may come in any order.
 void search_block(const ContentReader& reader, std::uint64_t offset, std::string_view block,
                   const Strings& spellings, Findings& findings);
 
-// Whether a file's prefixes matter. Python corrects the paths in bytecode as it imports it.
+// Bytecode is not searched, because Python corrects the paths in it as it imports it.
 inline bool is_searched(std::string_view path) {
   return !path.ends_with(".pyc");
 }
@@ -41,18 +42,20 @@ using PrefixJudge = std::function<IsOurs(const std::string& path, const Entry& e
 Fixup describe_fixup(std::string path, const Entry& entry, Findings findings,
                      const Strings& spellings, const PrefixJudge& judge = {});
 
-// The prefix that a file holds. Nothing stands for the spellings that it was packed with.
+// The prefix that a file holds now. It has no value while the file is still as it was packed.
 using Location = std::optional<std::string>;
 
-// Whether a file can hold this prefix.
+// Text has room for any prefix, but a binary only up to its limit.
 bool fits(const Fixup& fixup, std::string_view prefix);
-// Throws if a file that must be rewritten cannot hold the prefix. A `fixed` one is only skipped.
+// Throws if one of conda's binaries has no room for the prefix. Other binaries just keep the old
+// one.
 void check_fits(const Fixup& fixup, std::string_view prefix);
 
 std::string no_room_warning(const Strings& skipped_paths);
 
-// The edits that take a file from one location to another. Positions come from the manifest, so
-// any number of moves ends where one would have. Nothing if the file is not at `from`.
+// The edits that replace the prefix `from` with `to`, or nothing if the file does not hold `from`.
+// The positions come from the manifest and not from a new search, so moving a tree several times
+// gives the same bytes as moving it once.
 std::optional<Splices> move_prefix(const ContentReader& reader, const Fixup& fixup,
                                    const Strings& spellings, const Location& from,
                                    const Location& to);

@@ -10,7 +10,7 @@ namespace envpack {
 // Creates members below a folder, in any order and from any thread. Missing parents are made.
 class TreeWriter {
  public:
-  // Errors name paths below `label`, since `root` is a temporary name.
+  // `root` is a hidden temporary folder, so errors name paths below `label` instead.
   TreeWriter(std::string root, std::string label);
 
   void add_folder(std::string_view path) const;

@@ -1,0 +1,23 @@
+#pragma once
+
+// The last phase: writes a layer with a codec, to a store.
+
+#include "envpack/encode/output.hpp"
+
+namespace envpack {
+
+struct Published {
+  Manifest manifest;
+  std::uint64_t size = 0;
+  std::uint64_t reused_bytes = 0;  // those copied from an older archive
+  std::string sha256{};
+};
+
+// Reads each file once, on all threads, to hash it, search it for the prefix and compress it. The
+// manifest is made from what that finds, and is written last.
+Published encode(Layer& layer, Output& output, const Context& context);
+
+// Reads the files likewise, and writes nothing.
+Manifest describe(Layer& layer, const Context& context);
+
+}  // namespace envpack

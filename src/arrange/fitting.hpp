@@ -1,0 +1,29 @@
+#pragma once
+
+// The steps that products share.
+
+#include "envpack/arrange/product.hpp"
+
+namespace envpack {
+
+// Drops the packages of which nothing is packed, and lists the others' top-level modules.
+void finish_packages(Image& image);
+
+// The image as it is, with each file's final time.
+Layer to_layer(Image image, const ArrangeOptions& options);
+
+// Fits a whole environment to what the output format can store. It needs finish_packages().
+Layer fit_environment(Image image, const ArrangeOptions& options, const Context& context);
+
+// Throws if the image needs a newer glibc than the target has.
+void check_glibc(const Image& image, const Target& target);
+// Replaces every symbolic link with something that works without one.
+void replace_links(Image& image);
+// Keeps valid bytecode valid after its source's time has changed, and compiles what is wanted into
+// `scratch`.
+void settle_bytecode(Image& image, const ArrangeOptions& options, const Context& context,
+                     const File& scratch);
+// Stores identical binaries and data files once, as hard links.
+void link_duplicates(Image& image, const Context& context);
+
+}  // namespace envpack

@@ -1,0 +1,70 @@
+#include "scan/selection.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "envpack/base/path.hpp"
+#include "scan/packages.hpp"
+#include "slim.hpp"
+
+namespace envpack {
+namespace {
+
+// Bytecode that Python wrote after installation is in no package's list, but goes with its source.
+int package_of(const Tree& tree, const Tree::Item& item) {
+  if (item.second.package != kNoPackage) return item.second.package;
+  const auto* source = tree.find(source_of_bytecode(item.first));
+  return source == nullptr ? kNoPackage : source->package;
+}
+
+// A file that several packages install stays as long as any of them does.
+void hand_over_shared_files(Survey& survey, const std::map<int, std::string>& excluded) {
+  for (const auto& [path, owners] : survey.other_owners) {
+    auto* entry = survey.tree.find(path);
+    for (const int owner : owners) {
+      if (entry != nullptr && excluded.contains(entry->package)) entry->package = owner;
+    }
+  }
+}
+
+}  // namespace
+
+void apply_selection(Survey& survey, const Selection& selection) {
+  std::map<int, std::string> excluded;
+  for (const auto& name : selection.excluded_packages) {
+    const auto packages = find_packages(survey, name);
+    if (packages.empty()) survey.reporter.warn("--exclude-package " + name + " matches no package");
+    for (const int package : packages) excluded[package] = "--exclude-package " + name;
+  }
+  hand_over_shared_files(survey, excluded);
+  const auto slimmer = selection.slim ? std::make_unique<Slimmer>(survey) : nullptr;
+
+  std::vector<LeftOut> unwanted;
+  for (const auto& item : survey.tree) {
+    const auto& [path, entry] = item;
+    const bool is_folder = entry.type == EntryType::folder;
+    if (is_folder && survey.tree.has_children(path)) continue;
+    auto reason = slimmer ? slimmer->reason_for(path) : "";
+    if (!excluded.empty()) {
+      const auto found = excluded.find(package_of(survey.tree, item));
+      if (found != excluded.end()) reason = found->second;
+    }
+    reason = survey.filter.verdict(path, std::move(reason));
+    // "data/*" also means an empty or unreadable folder "data", and a link to one.
+    if (is_folder || survey.problems.contains(path))
+      reason = survey.filter.verdict(path + '/', reason);
+    if (!reason.empty()) unwanted.push_back({path, std::move(reason)});
+  }
+  survey.leave_out_all(unwanted);
+  if (survey.bundles_python() &&
+      survey.tree.follow(survey.environment.python->stdlib_layout + "/os.py") == nullptr) {
+    survey.reporter.warn(
+        "the standard library's os.py is excluded, so the archive's Python cannot start");
+  }
+
+  for (const auto& [path, problem] : survey.problems) {
+    if (path.empty() || survey.tree.has(path)) throw Error(problem);
+  }
+}
+
+}  // namespace envpack

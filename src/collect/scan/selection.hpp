@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "survey.hpp"
+
+namespace envpack {
+
+// Removes what the user does not want, and then raises the problems of what is left.
+void apply_selection(Survey& survey, const Selection& selection);
+
+// The part of --slim that edits files. It needs classify_files().
+void strip_binaries(Survey& survey);
+
+}  // namespace envpack

@@ -1,0 +1,96 @@
+#include "envpack/encode/encode.hpp"
+
+#include <future>
+
+#include "envpack/base/path.hpp"
+#include "envpack/manifest/codec.hpp"
+#include "envpack/model/limits.hpp"
+#include "envpack/prefix/judge.hpp"
+#include "sink.hpp"
+
+namespace envpack {
+namespace {
+
+// Reads every file, for the manifest's sake, and writes nothing.
+class NoSink : public Sink {
+ public:
+  void encode(const Chunk& chunk, SliceReader& slices, Workplace) override {
+    Buffer buffer;
+    for (const auto& slice : chunk) {
+      buffer.clear();
+      slices.read(slice, buffer.extend(slice.size));
+    }
+  }
+  void append(const Chunk&, std::size_t) override {}
+  void finish() override {}
+};
+
+void write_tree(const Tree& tree, SliceReader& slices, Sink& sink, unsigned threads,
+                const std::function<void(std::uint64_t)>& wrote) {
+  const auto chunks = cut_into_chunks(tree, sink.chunk_size());
+  const auto window = window_for(threads);
+  parallel_in_order(
+      chunks.size(), threads,
+      [&](std::size_t i, unsigned worker) {
+        sink.encode(chunks[i], slices, {worker, i % window});
+      },
+      [&](std::size_t i) {
+        sink.append(chunks[i], i % window);
+        std::uint64_t bytes = 0;
+        for (const auto& slice : chunks[i]) bytes += slice.size;
+        wrote(bytes);
+      });
+}
+
+// Everything but the manifest, which this returns.
+Manifest write_members(Layer& layer, Sink& sink, const Context& context) {
+  auto& tree = layer.tree;
+  Manifest manifest{layer.description};
+  const auto& prefixes = manifest.prefixes;
+  if (!tree.has(layout::kOwnFolder))
+    tree.put(std::string(layout::kOwnFolder), {.type = EntryType::folder, .mode = 0755});
+  std::uint64_t total = 0;
+  for (const auto& [path, entry] : tree) total += entry.size();
+  check_limit(tree.size(), limits::kEntries, "entries", prefixes[0]);
+  check_limit(total, limits::kTotalBytes, "bytes of content", prefixes[0]);
+
+  SliceReader slices(tree, layer.has_stub ? prefixes : Strings());
+  std::uint64_t done = 0;
+  context.reporter.progress(done, total);
+  write_tree(tree, slices, sink, context.threads,
+             [&](std::uint64_t bytes) { context.reporter.progress(done += bytes, total); });
+  slices.complete(manifest, make_prefix_judge(tree, manifest.packages, prefixes), context.threads);
+  return manifest;
+}
+
+void write_manifest_member(const Manifest& manifest, Sink& sink, unsigned threads) {
+  // What readers would refuse is never published.
+  auto checked =
+      std::async(std::launch::async, [&] { check_manifest(manifest, manifest.prefixes[0]); });
+  Content text(write_manifest(manifest));
+  check_limit(text.size(), limits::kManifestBytes, "manifest bytes", manifest.prefixes[0]);
+  Tree last;
+  last.add(last.end(), std::string(layout::kManifest), {.content = std::move(text)});
+  SliceReader slices(last, {});
+  write_tree(last, slices, sink, threads, [](std::uint64_t) {});
+  checked.get();
+}
+
+}  // namespace
+
+Published encode(Layer& layer, Output& output, const Context& context) {
+  output.write(layer.preamble);
+  const auto sink = output.options().codec->open(output, layer.tree);
+  auto manifest = write_members(layer, *sink, context);
+  write_manifest_member(manifest, *sink, context.threads);
+  sink->finish();
+  output.store().commit();
+  return {std::move(manifest), output.size(), sink->reused_bytes(), output.sha256()};
+}
+
+Manifest describe(Layer& layer, const Context& context) {
+  NoSink sink;
+  return write_members(layer, sink, context);
+}
+
+}  // namespace envpack

@@ -1,0 +1,175 @@
+// One table of variables feeds the start-up hook and every shell's activation script.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include "envpack/base/assets.hpp"
+#include "envpack/base/path.hpp"
+#include "envpack/syntax/value_template.hpp"
+#include "steps.hpp"
+
+namespace envpack {
+namespace {
+
+struct Activation {
+  std::vector<std::pair<std::string, Variable>> variables;
+  Strings path_folders;  // within the tree
+};
+
+ValueTemplate in_tree(std::string_view path) {
+  return reference_to("") + (path.empty() ? "" : join("/", path));
+}
+
+// Paths of the environment, and on PYTHONPATH those of the folders that were copied in.
+ValueTemplate relocated(const Inventory& inventory, const std::string& name,
+                        const ValueTemplate& value) {
+  const auto relocate = [&](std::string_view text) {
+    auto result = ':' + replace_environment_paths(inventory, text, reference_to("")) + ':';
+    for (const auto folder :
+         name == "PYTHONPATH" ? split(text, ":") : std::vector<std::string_view>()) {
+      if (const auto copy = inventory.locate(normalize(folder)); copy && inventory.tree.has(*copy))
+        result = replace_all(result, fmt::format(":{}:", folder), ':' + in_tree(*copy) + ':');
+    }
+    return result.substr(1, result.size() - 2);
+  };
+  return render(value, relocate, reference_to);
+}
+
+Activation describe(const Inventory& inventory) {
+  const auto& environment = inventory.environment;
+  Variables variables{{environment.prefix_variable, {in_tree("")}}};
+  if (inventory.tree.follow(layout::kCertificates) != nullptr) {
+    variables["SSL_CERT_FILE"] = {in_tree(layout::kCertificates)};
+    if (inventory.tree.follow("ssl/certs") != nullptr)
+      variables["SSL_CERT_DIR"] = {in_tree("ssl/certs")};
+  }
+  if (inventory.tree.follow(layout::kTerminfo) != nullptr) {
+    variables["TERMINFO_DIRS"] = {"/etc/terminfo:/lib/terminfo:/usr/share/terminfo:" +
+                                  in_tree(layout::kTerminfo)};
+  }
+  Strings folders{"bin"};
+  for (const auto& [name, variable] : environment.variables) {
+    if (name != "PATH") {
+      variables[name] = {relocated(inventory, name, variable.value),
+                         relocated(inventory, name, variable.value_if_set)};
+      continue;
+    }
+    const auto path = texts_of(variable.value, "$");
+    for (const auto folder : split(path, ":")) {
+      const auto inside = inventory.locate(normalize(folder));
+      if (inside &&
+          (inventory.tree.follow(*inside) != nullptr ||
+           replace_environment_paths(inventory, folder, "") != folder) &&
+          std::ranges::count(folders, *inside) == 0)
+        folders.push_back(*inside);
+    }
+  }
+  Activation activation{{variables.begin(), variables.end()}, folders};
+  // A name in a template means the value from before activation, so its readers come first.
+  std::ranges::stable_partition(activation.variables, [](const auto& pair) {
+    const auto names = references_in(pair.second.value + pair.second.value_if_set);
+    return std::ranges::any_of(names, [&](const auto& name) { return name != pair.first; });
+  });
+  return activation;
+}
+
+std::string fish_quote(std::string_view text) {
+  return "'" + replace_all(replace_all(text, "\\", "\\\\"), "'", "\\'") + "'";
+}
+
+// How one family of shells spells things. "{}" stands for a variable's name.
+struct Shell {
+  std::string_view script;
+  std::string (*quote)(std::string_view);
+  std::string_view value_of;
+  std::string_view choice;  // takes a test and two commands
+};
+
+constexpr Shell kPosixShell{"activate.sh", shell_quote, R"("${{{}-}}")",
+                            "if {}; then {}; else {}; fi"};
+constexpr Shell kFish{"activate.fish", fish_quote, R"("${}")", "if {}; {}; else; {}; end"};
+
+std::string shell_line(const Shell& shell, const std::string& name, const Variable& variable,
+                       bool overrides) {
+  const auto value_of = [&](std::string_view other) {
+    return fmt::format(fmt::runtime(shell.value_of), other.empty() ? "_envpack_root" : other);
+  };
+  const auto assign = [&](const ValueTemplate& value) {
+    const bool extends = std::ranges::count(references_in(value), name) > 0;
+    return fmt::format("_envpack_{} {} {}", overrides || extends ? "set" : "default", name,
+                       render(value, shell.quote, value_of));
+  };
+  Strings tests;
+  for (const auto& other : references_in(variable.value_if_set))
+    tests.push_back("test -n " + value_of(other));
+  if (tests.empty()) return assign(variable.value);
+  return fmt::format(fmt::runtime(shell.choice), fmt::format("{}", fmt::join(tests, " && ")),
+                     assign(variable.value_if_set), assign(variable.value));
+}
+
+void add_hook(Inventory& inventory, const Activation& activation) {
+  const auto& python = *inventory.environment.python;
+  const auto& site = inventory.site_folders[0];
+  std::string variables;
+  for (const auto& [name, variable] : activation.variables) {
+    variables += fmt::format("        {}: ({}, {}),\n", python_bytes(name),
+                             python_bytes(variable.value), python_bytes(variable.value_if_set));
+  }
+  std::string folders;
+  for (const auto& folder : activation.path_folders) folders += python_bytes(folder) + ", ";
+  auto calls =
+      fmt::format("ROOT = find_root({})\nactivate(\n    ROOT,\n    {{\n{}    }},\n    [{}],\n)\n",
+                  python_bytes(relative_path(site, "")), variables, folders);
+  if (inventory.tree.follow(layout::kTimeZones) != nullptr) {
+    calls +=
+        fmt::format("find_time_zones(ROOT + {})\n", python_bytes(join("/", layout::kTimeZones)));
+  }
+  if (inventory.tree.has(layout::kSslProviders)) {
+    calls += fmt::format("find_ssl_providers(ROOT + {})\n",
+                         python_bytes(join("/", layout::kSslProviders)));
+  }
+  if (inventory.bundles_python() && !python.ca_file.empty() &&
+      inventory.tree.follow(layout::kCertificates) == nullptr) {
+    calls += fmt::format("find_host_certificates({}, {}, ROOT + {})\n",
+                         python_bytes(python.ca_file), python_bytes(python.ca_folder),
+                         python_bytes(join("/", layout::kHostCertificates)));
+  }
+  inventory.tree
+      .put_file(site + "/_envpack_hook.py", fmt::format("{}\n\n{}", asset("hook.py"), calls))
+      .origin = Origin::envpack;
+  inventory.tree.put_file(
+      site + "/00-envpack.pth",
+      "import os; os.environ.get('ENVPACK_NO_HOOK') or __import__('_envpack_hook')\n");
+}
+
+void add_script(Inventory& inventory, const Shell& shell, const Activation& activation) {
+  std::string calls;
+  for (const auto& [name, variable] : activation.variables) {
+    // The location is this environment's to say, even if another was active.
+    calls +=
+        shell_line(shell, name, variable, name == inventory.environment.prefix_variable) + '\n';
+  }
+  std::string prepends;
+  for (const auto& folder : activation.path_folders) {
+    prepends.insert(0,
+                    fmt::format("_envpack_prepend \"$_envpack_root\"/{}\n", shell.quote(folder)));
+  }
+  inventory.tree.put_file(join("bin", replace_all(shell.script, ".sh", "")),
+                          replace_all(asset(shell.script), "# VARIABLES\n", calls + prepends));
+}
+
+}  // namespace
+
+void add_activation(Inventory& inventory) {
+  const auto activation = describe(inventory);
+  if (inventory.environment.python) add_hook(inventory, activation);
+  add_script(inventory, kPosixShell, activation);
+  add_script(inventory, kFish, activation);
+  if (inventory.tree.has("bin/activate.csh"))
+    inventory.tree.put_file("bin/activate.csh", std::string(asset("activate.csh")));
+  // Scripts written for conda-pack say "source bin/deactivate".
+  if (!inventory.environment.stub_aliases.empty())
+    inventory.tree.put_file("bin/deactivate", "deactivate\n");
+}
+
+}  // namespace envpack
