@@ -31,9 +31,10 @@ bool is_bookkeeping(std::string_view name) {
                           "OLDPWD", "SHLVL", "_"});
 }
 
+// A folder's mark has a parent, so that a value made from only a part of it is not taken for text.
 void mark(Values& marks, const std::string& name) {
-  const bool is_word = name == "USER" || name == "LOGNAME" || name == "HOSTNAME";
-  marks.emplace(name, (is_word ? "envpackX" : "/envpackX") + name + "Xmark");
+  const bool is_word = is_any_of(name, {"USER", "LOGNAME", "HOSTNAME", "UID"});
+  marks.emplace(name, (is_word ? "envpackX" : "/envpackXparent/envpackX") + name + "Xmark");
 }
 
 ValueTemplate template_of(std::string value, const Values& marks) {
@@ -47,9 +48,8 @@ void mark_variables_of(std::string_view script, Values& marks) {
     const auto start = rest.substr(rest.starts_with('{') ? 1 : 0);
     const std::string name(
         start.substr(0, start.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")));
-    const bool steers_shell =
-        starts_with_any(name, {"_", "BASH", "ZSH", "KSH", "CONDA_", "LC_"}) ||
-        is_any_of(name, {"PATH", "IFS", "OSTYPE", "RANDOM", "LD_PRELOAD", "UID"});
+    const bool steers_shell = starts_with_any(name, {"_", "BASH", "ZSH", "KSH", "CONDA_", "LC_"}) ||
+                              is_any_of(name, {"PATH", "IFS", "OSTYPE", "RANDOM", "LD_PRELOAD"});
     if (!is_bookkeeping(name) && !steers_shell) mark(marks, name);
   }
 }
@@ -170,7 +170,7 @@ void run_scripts(const Environment& environment, const Strings& scripts,
     for (const auto& name : step.removals) declared.erase(name);
   }
   Values account{{"PWD", kMarkedFolder}};
-  for (const auto* name : {"HOME", "USER", "LOGNAME", "HOSTNAME"}) mark(account, name);
+  for (const auto* name : {"HOME", "USER", "LOGNAME", "HOSTNAME", "UID"}) mark(account, name);
   const ScriptRunner runner(environment, scripts);
   const auto plain = runner.run(declared, account);
   if (plain.size() < scripts.size()) {

@@ -4,7 +4,7 @@
 
 # The account is the executor's, so these must answer with the mark that stands for it.
 whoami() { echo "$USER"; }
-id() { case $* in -un | -nu | "-u -n") echo "$USER" ;; *) command id "$@" ;; esac }
+id() { case $* in -un | -nu | "-u -n") echo "$USER" ;; -u) printenv UID ;; *) command id "$@" ;; esac }
 
 # A descriptor of its own keeps the trace out of values such as $(program 2>&1).
 exec 9>&2

@@ -65,7 +65,7 @@ class Judge {
       if (depth > 3) return true;
       if (is_published)
         return is_built_here && (depth > 2 || (names_entry(tree, rest) && contains(rest, "/")));
-      if (is_code && depth == 1) return names_entry(tree, rest) && contains(rest, "/");
+      if (is_code && depth == 1) return names_entry(tree, rest);
       return as_written_here(tree)(spelling, rest);
     };
   }

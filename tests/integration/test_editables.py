@@ -217,9 +217,12 @@ def test_side_folders_stay_out_unless_the_code_imports_them(venv, tmp_path):
     write_files(project, dict.fromkeys(private, "PRIVATE-TEXT"))
     write_files(project, {"scripts/used.py": "", "analysis/plot.py": "", "data/get.py": ""})
     write(project / "demo/uses.py", "from scripts import (\n    used,\n)")
+    more = "import importlib\nfrom protos import a_pb2\nimportlib.import_module('datasets.coco')"
+    write_files(project, {"demo/more.py": more, "protos/a_pb2.py": "", "datasets/coco.py": ""})
+    write(project / ".gitignore", "*_pb2.py")
     envs.uv_install(venv, "-e", project)
     check(venv, tmp_path)
-    bare_python(tmp_path / "out", "import demo.uses, analysis.plot")
+    bare_python(tmp_path / "out", "import demo.uses, demo.more, analysis.plot")
     assert not list((tmp_path / "out").rglob("get.py"))
 
 

@@ -134,7 +134,7 @@ print(bool(crypto.OSSL_PROVIDER_load(None, b"legacy")), os.path.exists("/tmp/new
     assert bare_python(tree, code) == "True True"
 
 
-PER_MACHINE = """export SCRATCH=/scratch/$USER/$(whoami) MODELS=ROOT/models:~/models RUN=$PWD/run
+PER_MACHINE = """export SCRATCH=/scratch/$USER/$(whoami)-$UID-$(id -u) MODELS=ROOT/models:~/models RUN=$PWD/run
 export LIST=ROOT/a${LIST:+:$LIST} CACHE=${SITE_CACHE:-/tmp}/job MODE=production
 """
 
@@ -152,7 +152,7 @@ def test_values_that_depend_on_the_executor(kind, given, venv, tmp_path):
     tree, _ = ship(venv, tmp_path)
     account = {"HOME": "/home/al ice", "USER": "alice", **given}
     expected = [
-        "/scratch/alice/alice",
+        "/scratch/alice/alice-4242-4242",
         f"{tree}/models:/home/al ice/models",
         "/usr/run",
         f"{tree}/a:/jobs" if given else f"{tree}/a",

@@ -193,6 +193,8 @@ def test_secret_variables(venv, tmp_path):
     outside = write(tmp_path / "outside.sh", "export PLAIN_NAME=LEAK_sourced")
     write(venv / ".env", "FROM_DOTENV=LEAK_dotenv")
     write(venv / "notes/excluded.txt", "LEAK_excluded")
+    write(venv / "conda-meta/history", "# cmd: conda env config vars set MY_TOKEN=LEAK_history\n")
+    write(venv / "share/jupyter/kernels/k/kernel.json", '{"env": {"API_TOKEN": "LEAK_kernel"}}')
     write(venv / "share/version", "seven")
     state = {"HF_TOKEN": "LEAK_state", "DB": "postgresql://me:LEAK_url@host/x", "MAX_TOKENS": "5"}
     write(venv / "conda-meta/state", json.dumps({"env_vars": state}))
@@ -202,6 +204,8 @@ export DSN="me/$password" HEADER="Bearer $HF_TOKEN" MODE=fast
 export NOTES=$(cat "$CONDA_PREFIX/notes/excluded.txt")
 export OWN=$(< "$CONDA_PREFIX/share/version")
 export FROM_HOME="x $(cat ~/.token)"
+export CORES=$(nproc 2>&1) PARENT=$(dirname "$HOME")/shared
+export SSHPASS=LEAK_ssh https_proxy=me:LEAK_proxy@proxy:3128
 """
     write(venv / "etc/conda/activate.d/a.sh", script)
     write(venv / "etc/conda/activate.d/a.fish", "set -gx API_KEY LEAK_fish")
@@ -214,7 +218,17 @@ export FROM_HOME="x $(cat ~/.token)"
         "5",
         "postgresql://me@host/x",
     ]
-    for name in ("PLAIN_NAME", "FROM_DOTENV", "DSN", "HEADER", "NOTES", "HF_TOKEN", "FROM_HOME"):
+    for name in (
+        "PLAIN_NAME",
+        "FROM_DOTENV",
+        "DSN",
+        "HEADER",
+        "NOTES",
+        "HF_TOKEN",
+        "FROM_HOME",
+        "CORES",
+        "PARENT",
+    ):
         assert name in messages and name not in seen
 
     tree, _ = ship(venv, tmp_path / "again", "--include-variable", "HF_TOKEN")

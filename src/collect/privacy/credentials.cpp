@@ -89,6 +89,13 @@ std::string without_url_credentials(std::string_view text, bool is_for_conda) {
   return result.append(text);
 }
 
+std::string without_proxy_login(std::string_view proxy) {
+  if (contains(proxy, "://") || !contains(before(proxy, "@"), ":"))
+    return without_url_credentials(proxy);
+  const auto login = proxy.substr(0, proxy.rfind('@') + 1);
+  return kept_of_login(login, true).append(proxy.substr(login.size()));
+}
+
 std::string without_setting_credentials(std::string_view text, bool is_for_conda) {
   const auto cleaned = without_url_credentials(text, is_for_conda);
   std::string result(cleaned, 0, cleaned.size() - without_bom(cleaned).size());
@@ -101,11 +108,9 @@ std::string without_setting_credentials(std::string_view text, bool is_for_conda
     if (key.size() == 1 && !values.empty() && !values[0].starts_with('$') &&
         is_secret(key[0], values[0]))
       continue;
-    // A proxy may be given with no scheme, as user:password@host:port.
-    if (!values.empty() && !contains(line, "://") && contains(before(values[0], "@"), ":")) {
-      const std::string login(values[0].substr(0, values[0].rfind('@') + 1));
-      if (!login.empty()) line = replace_all(line, login, kept_of_login(login, true));
-    }
+    if (!values.empty() && !contains(line, "://") &&
+        (is_for_conda || contains(lowercase(line), "proxy")))
+      line = replace_all(line, std::string(values[0]), without_proxy_login(values[0]));
     result += line;
   }
   return result;

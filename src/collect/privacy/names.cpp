@@ -50,6 +50,10 @@ bool is_private_folder_name(std::string_view name) {
                           ".terraform",
                           ".direnv",
                           ".secrets",
+                          ".config",
+                          ".dvc",
+                          ".kaggle",
+                          ".huggingface",
                           ".password-store",
                           ".ipynb_checkpoints",
                           ".mypy_cache",
@@ -78,7 +82,7 @@ bool is_private_name(std::string_view given) {
   return (is_settings && is_any_of(stem, {"secrets", "secret", "credentials"})) ||
          (is_key_store && !contains(name, "trust")) || ends_with_any(name, {".env", ".tfstate"}) ||
          is_any_of(name, {"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "_netrc", "kubeconfig",
-                          "application_default_credentials.json",
+                          "token", "stored_tokens", "application_default_credentials.json",
                           // virtualenvwrapper's hooks
                           "preactivate", "postactivate", "predeactivate", "postdeactivate"});
 }
@@ -102,14 +106,19 @@ bool holds_private_key(std::string_view content) {
 
 bool is_secret_name(std::string_view name) {
   const auto words = words_of_name(name);
-  if (words.empty() || is_any_of(words.back(), {"file", "path", "dir", "home"})) return false;
+  // Whoever knows a webhook's URL can post to it.
+  if (std::ranges::count(words, "webhook") > 0) return true;
+  if (words.empty() || is_any_of(words.back(), {"file", "path", "dir", "home", "url", "uri",
+                                                "endpoint", "length", "type", "ttl"}))
+    return false;
   const auto& last = words.back();
   const auto previous = words.size() > 1 ? words[words.size() - 2] : "";
   if (last == "key" || last == "keys") {
     return !is_any_of(previous,
                       {"public", "primary", "foreign", "sort", "partition", "cache", "join"});
   }
-  if (is_any_of(last, {"pass", "auth", "authorization", "pat", "jwt", "sas", "cookie", "creds"}) ||
+  if (is_any_of(last, {"pass", "sshpass", "dbpass", "auth", "authorization", "pat", "jwt", "sas",
+                       "cookie", "creds"}) ||
       (words.size() > 1 && is_any_of(last, {"pwd", "pw"})) ||
       contains(lowercase(name), "access_key"))
     return true;

@@ -25,6 +25,8 @@ Strings assigned_secrets(std::string_view text);
 // Removes user names, passwords and secret parameters from URLs. conda also puts a token into a
 // URL's path, which looks like any other path unless the text is known to be conda's.
 std::string without_url_credentials(std::string_view text, bool is_for_conda = false);
+// The same for a proxy, which may be given with no scheme, as user:password@host:port.
+std::string without_proxy_login(std::string_view proxy);
 // For the settings of pip, uv and conda: also removes secret settings and logins for proxies.
 std::string without_setting_credentials(std::string_view text, bool is_for_conda);
 

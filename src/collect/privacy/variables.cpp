@@ -17,20 +17,31 @@ namespace {
 constexpr std::uint64_t kLargestText = 1 << 20;
 constexpr std::string_view kPathEnds = " \t\n'\"`:;,()";
 
-// Whether the command that gave a variable its value failed, as "cat ~/.token" does here.
-bool lacks_its_input(std::string_view trace, const std::string& name, bool is_empty) {
+// Whether a value that looks harmless was in fact meant to come from the machine: the commands that
+// gave it failed, as "cat ~/.token" does here, or a program such as nproc printed a number.
+bool asks_the_machine(std::string_view trace, const std::string& name, const std::string& value) {
   const auto lines = split(trace, "\n");
   const auto depth = [](std::string_view line) { return line.find_first_not_of('+'); };
+  const bool has_number = std::ranges::any_of(
+      words_in(value), [](auto& word) { return parse_number(word).has_value(); });
   for (std::size_t i = 1; i < lines.size(); ++i) {
-    const auto command = after(lines[i], "+ ");
-    const auto assignment = command.starts_with("export ") ? after(command, " ") : command;
-    if (!assignment.substr(assignment.starts_with('\'') ? 1 : 0).starts_with(name + '=')) continue;
-    const bool failed =
-        depth(lines[i - 1]) == 0 &&
-        ends_with_any(lines[i - 1], {"No such file or directory", "not found", "denied"});
-    const auto producer = failed && i > 1 ? lines[i - 2] : lines[i - 1];
-    if (depth(producer) > depth(lines[i]) && (failed || (is_empty && contains(producer, "/"))))
-      return true;
+    const auto words = split(lines[i], "+ '");
+    if (words.empty() ||
+        !words[words[0] == "export" && words.size() > 1 ? 1 : 0].starts_with(name + '='))
+      continue;
+    // The trace shows the commands of a substitution just before its use, with more plus signs.
+    for (auto j = i; j-- > 0 && (depth(lines[j]) == 0 || depth(lines[j]) > depth(lines[i]));) {
+      const bool failed =
+          j > 0 && depth(lines[j - 1]) > depth(lines[i]) &&
+          ends_with_any(lines[j], {"No such file or directory", "not found", "denied"});
+      const bool only_passes_text_on = is_any_of(
+          before(after(lines[j], " "), " "), {"cat", "echo", "printf", "sed", "tr", "cut", "head",
+                                              "grep", "cd", "pwd", "dirname", "basename"});
+      if (depth(lines[j]) == 0
+              ? failed
+              : (value.empty() && contains(lines[j], "/")) || (has_number && !only_passes_text_on))
+        return true;
+    }
   }
   return false;
 }
@@ -114,14 +125,21 @@ class VariableJudge {
     return false;
   }
 
-  bool is_accounted_for(std::string_view text) const {
-    return std::ranges::all_of(split(text, kPathEnds), [&](std::string_view piece) {
+  // A path of the archive accounts for its own words. A slash stays in its place.
+  std::string without_own_paths(std::string_view text) const {
+    std::string rest;
+    for (const auto piece : split(text, kPathEnds)) {
       const auto path =
           survey_.locate(normalize(piece.substr(std::min(piece.find('/'), piece.size()))));
-      if (path && survey_.tree.follow(*path) != nullptr) piece = before(piece, "/");
-      return std::ranges::all_of(words_in(piece),
-                                 [&](const auto& word) { return is_known_word(word); });
-    });
+      const bool is_own = path && survey_.tree.follow(*path) != nullptr;
+      rest.append(is_own ? before(piece, "/") : piece) += is_own ? "/ " : " ";
+    }
+    return rest;
+  }
+
+  bool is_accounted_for(std::string_view text) const {
+    return std::ranges::all_of(words_in(without_own_paths(text)),
+                               [&](const auto& word) { return is_known_word(word); });
   }
 
   // A very short secret would be found in any text by chance.
@@ -134,9 +152,14 @@ class VariableJudge {
   // The variable without any credentials in its URLs; nothing if it is a secret or holds one.
   std::optional<Variable> without_secrets(const std::string& name, const Variable& variable) const {
     if (is_included(name)) return variable;
-    const auto clean = [](const ValueTemplate& value) {
+    const auto clean = [&](const ValueTemplate& value) {
       return render(
-          value, [](auto text) { return without_url_credentials(text); }, reference_to);
+          value,
+          [&](auto text) {
+            return lowercase(name).ends_with("proxy") ? without_proxy_login(text)
+                                                      : without_url_credentials(text);
+          },
+          reference_to);
     };
     Variable cleaned{clean(variable.value), clean(variable.value_if_set)};
     const auto text = texts_of(cleaned.value, "");
@@ -151,9 +174,9 @@ class VariableJudge {
     // Of PATH only the archive's own folders are used.
     const auto kept = name == "PATH" ? variable : without_secrets(name, variable);
     const auto text = kept ? texts_of(kept->value, " ") : "";
-    const bool is_inside =
-        name == "PATH" || is_included(name) ||
-        (is_accounted_for(name + ' ' + text) && !lacks_its_input(step.trace, name, text.empty()));
+    const bool is_inside = name == "PATH" || is_included(name) ||
+                           (is_accounted_for(name + ' ' + text) &&
+                            !asks_the_machine(step.trace, name, without_own_paths(text)));
     if (!kept || !is_inside) {
       variables.erase(name);
       cleaned_.variables.insert(name);
@@ -194,7 +217,7 @@ class VariableJudge {
     for (const auto& [path, text] : texts_) {
       const bool has_own =
           !survey_.tree.find(path)->is_listed &&
-          (!assigned_secrets(text).empty() || without_url_credentials(text) != text);
+          (!assigned_secrets(text).empty() || without_setting_credentials(text, false) != text);
       if ((has_own || repeats_secret(text)) && !survey_.filter.puts_back(path, name_of(path), true))
         unwanted.push_back({path, std::string(withheld::kSecret)});
     }

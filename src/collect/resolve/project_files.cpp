@@ -146,7 +146,8 @@ class ProjectCopier {
     do {
       survey_.left_out.resize(left_out);
       walk(project_.root, "");
-    } while (layout_.add_imports(imports_of_copied_code()));
+      imports_ = imports_of_copied_code();
+    } while (layout_.add_imports(imports_));
     return finish();
   }
 
@@ -202,8 +203,15 @@ class ProjectCopier {
       if (!entry.is_file() || !path.ends_with(".py") || is_tool ||
           access(entry.content.source().c_str(), R_OK) != 0)
         continue;
-      std::ranges::move(imports_in(read_all(entry.content)), std::back_inserter(modules));
+      const auto text = read_all(entry.content);
+      std::ranges::move(imports_in(text), std::back_inserter(modules));
+      // importlib.import_module("datasets.coco") names a module too.
+      for (const auto word : contains(text, "import_module") ? quoted_paths_in(text)
+                                                             : std::vector<std::string_view>()) {
+        if (contains(word, ".") && !contains(word, "/")) modules.emplace_back(word);
+      }
     }
+    std::ranges::sort(modules);
     return modules;
   }
 
@@ -220,8 +228,14 @@ class ProjectCopier {
       }
       if (need == Need::package) survey_.namespace_packages.insert(item->first);
       const bool is_mapped = project_.mapped.contains(path);
-      // The build backend has named this module, whatever git thinks of it.
-      if (is_mapped && item->second.is_file()) item->second.origin = Origin::environment;
+      // Whatever git thinks of it, the build backend has named this module, or the code imports it
+      // from a namespace package, as with the output of protoc.
+      const bool is_imported =
+          path.ends_with(".py") && contains(path, "/") &&
+          std::ranges::binary_search(imports_,
+                                     replace_all(path.substr(0, path.size() - 3), "/", "."));
+      if ((is_mapped || is_imported) && item->second.is_file())
+        item->second.origin = Origin::environment;
       if ((is_mapped || project_.import_folders.contains(parent_of(path))) &&
           name_of(path) != "__pycache__")
         names.emplace_back(name_of(path));
@@ -234,6 +248,7 @@ class ProjectCopier {
   Survey& survey_;
   const Project& project_;
   ProjectLayout layout_;
+  Strings imports_;  // sorted
 };
 
 }  // namespace

@@ -23,6 +23,8 @@ def value_of(name: bytes) -> bytes:
     try:
         if name == b"PWD":
             return os.getcwdb()
+        if name == b"UID":
+            return b"%d" % os.getuid()
         if name in os.environb or name not in (b"HOME", b"USER", b"LOGNAME", b"HOSTNAME"):
             return os.environb.get(name, b"")
         if name == b"HOSTNAME":

@@ -82,16 +82,19 @@ struct Shell {
   std::string_view script;
   std::string (*quote)(std::string_view);
   std::string_view value_of;
+  std::string_view user_id;
   std::string_view choice;  // takes a test and two commands
 };
 
 constexpr Shell kPosixShell{"activate.sh", shell_quote, R"("${{{}-}}")",
-                            "if {}; then {}; else {}; fi"};
-constexpr Shell kFish{"activate.fish", fish_quote, R"("${}")", "if {}; {}; else; {}; end"};
+                            R"sh("${UID-$(command -p id -u)}")sh", "if {}; then {}; else {}; fi"};
+constexpr Shell kFish{"activate.fish", fish_quote, R"("${}")", "(id -u)",
+                      "if {}; {}; else; {}; end"};
 
 std::string shell_line(const Shell& shell, const std::string& name, const Variable& variable,
                        bool overrides) {
   const auto value_of = [&](std::string_view other) {
+    if (other == "UID") return std::string(shell.user_id);
     return fmt::format(fmt::runtime(shell.value_of), other.empty() ? "_envpack_root" : other);
   };
   const auto assign = [&](const ValueTemplate& value) {
