@@ -18,6 +18,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 include(cmake/Embed.cmake)
+include(cmake/Launcher.cmake)
 
 # Each layer is a folder of src/, followed by the layers that it may use.
 envpack_layer(base)
@@ -35,12 +36,12 @@ envpack_layer(portable syntax elf prefix)
 envpack_layer(arrange syntax elf manifest)
 envpack_layer(encode unpack)
 envpack_layer(commands collect portable arrange encode)
-# The stub never compresses, and could not link a shared library.
+# The stub never compresses, and could not link a shared ISA-L.
 target_link_libraries(envpack_gzip INTERFACE
                       $<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,envpack-unpack>>:${ISAL_LIBRARY}>)
 
 # The stub runs on any Linux host, so it is static. A sanitized one cannot be.
-add_executable(envpack-unpack src/stub/main.cpp src/stub/cache.cpp)
+add_executable(envpack-unpack src/stub/main.cpp src/stub/cache.cpp src/stub/view.cpp)
 target_link_libraries(envpack-unpack PRIVATE envpack_unpack)
 target_link_options(envpack-unpack PRIVATE -s)
 if(NOT ENVPACK_SANITIZE)
@@ -50,12 +51,16 @@ envpack_use_common_settings(envpack-unpack)
 
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS src/*.py src/*.sh src/*.fish src/*.csh)
 list(FILTER scripts EXCLUDE REGEX /src/python/envpack/[^/]*$)
-envpack_embed(envpack_assets ${scripts} envpack-unpack)
+envpack_embed(envpack_assets ${scripts} envpack-unpack "${PROJECT_BINARY_DIR}/launcher"
+              "${PROJECT_BINARY_DIR}/launch-helper.so")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(envpack ${cli_sources})
 target_link_libraries(envpack PRIVATE envpack_commands envpack_assets)
 target_link_options(envpack PRIVATE -static-libstdc++ -static-libgcc)
+if(ISAL_LIBRARY MATCHES "\\.a$" AND NOT ENVPACK_SANITIZE)
+  target_link_options(envpack PRIVATE -static)
+endif()
 envpack_use_common_settings(envpack)
 
 include(cmake/Packaging.cmake)

@@ -1,4 +1,5 @@
-# Everything is linked statically or is header-only, except ISA-L: Debian has no static build of it.
+# Everything is linked statically or is header-only, except that ISA-L may be shared: Debian has
+# no static build of it, and only cmake/build makes one.
 
 set(envpack_install_hint "On Debian or Ubuntu, cmake/install-packages installs what is needed.")
 

@@ -1,9 +1,6 @@
 # What `cmake --install`, the release tarball and the wheel hold.
 
-set(search_path "$ORIGIN/../lib/envpack")
 if(SKBUILD)
-  # The same folder as it lies inside the wheel, where auditwheel looks.
-  list(APPEND search_path "$ORIGIN/../data/lib/envpack")
   set(bin "${SKBUILD_SCRIPTS_DIR}")
   set(root "${SKBUILD_DATA_DIR}")
 else()
@@ -11,10 +8,7 @@ else()
   set(root .)
 endif()
 
-set_target_properties(envpack PROPERTIES INSTALL_RPATH "${search_path}")
 install(TARGETS envpack RUNTIME DESTINATION "${bin}")
-file(REAL_PATH "${ISAL_LIBRARY}" isal_file)
-install(PROGRAMS "${isal_file}" DESTINATION "${root}/lib/envpack" RENAME libisal.so.2)
 
 function(envpack_reference kind name folder)
   set(output "${PROJECT_BINARY_DIR}/reference/${name}")

@@ -79,7 +79,8 @@ void probe_python(Environment& environment) {
   python.variables = inherited({"HOME", "PYTHONUSERBASE"});
   python.variables.insert(
       python.variables.end(),
-      {"PATH=/usr/bin:/bin", "ENVPACK_NO_HOOK=1", "PYTHONHASHSEED=0", "LC_ALL=C.UTF-8",
+      {"PATH=/usr/bin:/bin", "ENVPACK_NO_HOOK=1", "ENVPACK_NO_VIEW=1", "PYTHONHASHSEED=0",
+       "LC_ALL=C.UTF-8",
        fmt::format("LD_LIBRARY_PATH={}", fmt::join(environment.library_path, ":"))});
   python.executable = real_path(*command).value_or(*command);
   check_runnable(python.executable);
@@ -109,6 +110,9 @@ void probe_python(Environment& environment) {
   }
   // The program behind a wrapper script is the one to pack.
   if (!is_elf(File(python.executable).read_at(0, 64))) python.executable = one("program");
+  if (is_file(real_program_of(python.executable)))
+    python.executable = real_program_of(python.executable);
+  python.libpython = one("libpython");
   python.base_prefix = one("base_prefix");
   python.stdlib = one("stdlib");
   python.stdlib_layout = one("stdlib_layout");

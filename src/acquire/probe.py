@@ -37,6 +37,13 @@ def tell_layout() -> None:
     tell("headers", real(headers))
     folder, name = os.path.split(headers)
     tell("platform_header", os.path.join(folder, config.get("MULTIARCH") or "", name, "pyconfig.h"))
+    shared = config.get("INSTSONAME") or ""
+    shared = shared if ".so" in shared else f"libpython{config.get('LDVERSION')}.so.1.0"
+    folders = [
+        os.path.dirname(stdlib),
+        os.path.join(os.path.dirname(stdlib), config.get("MULTIARCH") or ""),
+    ]
+    tell("libpython", *filter(os.path.isfile, (os.path.join(path, shared) for path in folders)))
     tell("cache_tag", sys.implementation.cache_tag)
     tell("bytecode_magic", "".join(f"%{byte:02X}" for byte in importlib.util.MAGIC_NUMBER))
 

@@ -26,7 +26,8 @@ constexpr auto kMarkedFolder = "/proc/sys/kernel/random";
 
 // The shell's and the activation tools' own, which say nothing about the environment.
 bool is_bookkeeping(std::string_view name) {
-  return !is_identifier(name) || name.starts_with("_OLD_VIRTUAL_") ||
+  return !is_identifier(name) ||
+         starts_with_any(name, {"_OLD_VIRTUAL_", "ENVPACK_NO_VIEW", "_ENVPACK"}) ||
          is_any_of(name, {"CONDA_PREFIX", "VIRTUAL_ENV", "VIRTUAL_ENV_PROMPT", "PS1", "PWD",
                           "OLDPWD", "SHLVL", "_"});
 }
@@ -120,6 +121,7 @@ class ScriptRunner {
     for (const auto& script : scripts_) command.arguments.push_back(join(root, script));
     given.insert(marks.begin(), marks.end());
     given["CONDA_PREFIX"] = root;
+    given["ENVPACK_NO_VIEW"] = "1";
     given["PATH"] = join(root, "bin:") + std::string(kSystemPath);
     for (const auto& [name, value] : given) command.variables.push_back(name + ("=" + value));
 

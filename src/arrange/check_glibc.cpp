@@ -3,21 +3,6 @@
 #include <fmt/format.h>
 
 namespace envpack {
-namespace {
-
-// An environment with its own interpreter takes only a few libraries from the host, such as X11.
-std::string remedy_for_host_files(const Image& image, const Strings& paths) {
-  const auto& python = image.environment.python;
-  if (python && python->base_prefix != image.environment.prefix) {
-    return "pack on the target's system, or use a conda environment, which brings its own "
-           "libraries";
-  }
-  std::string remedy = "pack on the target's system, or leave those to the executors with";
-  for (const auto& path : paths) remedy += " --exclude " + shell_quote(path);
-  return remedy;
-}
-
-}  // namespace
 
 void check_glibc(const Image& image, const Target& target) {
   if (target.glibc.empty()) return;
@@ -38,13 +23,17 @@ void check_glibc(const Image& image, const Target& target) {
         replace_all(target.glibc, ".", "_"), image.platform.machine, target.glibc));
   }
   if (!unpackaged.empty()) {
-    causes.push_back("the interpreter or libraries from this host: " + list_some(unpackaged));
-    remedies.push_back(remedy_for_host_files(image, unpackaged));
+    causes.push_back("the files " + list_some(unpackaged));
+    remedies.push_back(image.python_prefix.empty()
+                           ? "leave those files out with --exclude"
+                           : "leave out --python-prefix, so that the archive can carry a glibc");
   }
-  throw Error(image.environment.prefix,
-              fmt::format("needs glibc {}, and the target has {}, because of {}",
-                          image.platform.glibc, target.glibc, fmt::join(causes, "; and ")),
-              fmt::format("{}", fmt::join(remedies, "; ")));
+  throw Error(
+      image.environment.prefix,
+      fmt::format("needs glibc {}, and the target has {}, because of {}", image.platform.glibc,
+                  target.glibc == Target::kNoGlibc ? "none" : target.glibc,
+                  fmt::join(causes, "; and ")),
+      fmt::format("{}", fmt::join(remedies, "; ")));
 }
 
 }  // namespace envpack

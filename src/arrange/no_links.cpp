@@ -49,8 +49,8 @@ void replace_file_links(Image& image, const std::string& target, Strings names,
     auto entry = real;
     const auto way = relative_path(parent_of(path), keeper);
     // A program finds its libraries or its interpreter from its own folder.
-    const bool is_displaced =
-        parent_of(path) != parent_of(keeper) && (real.is_script || (elf && !elf->loader.empty()));
+    const bool is_displaced = parent_of(path) != parent_of(keeper) &&
+                              (real.is_script || real.is_launcher || (elf && !elf->loader.empty()));
     if (is_displaced || (path != keeper && is_python && is_large)) {
       entry.content = Content("#!/bin/sh\n" + exec_beside_script(way, {}) + " \"$@\"\n");
     } else if (path != keeper && is_library && name_of(path) != name_of(keeper) &&

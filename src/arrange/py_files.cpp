@@ -116,6 +116,13 @@ Layer arrange(Image image, const ArrangeOptions& options, const Context&) {
   if (!image.environment.python) {
     throw Error(image.environment.prefix, "has no Python, so it has no packages for --py-files");
   }
+  // A zip is only imported from, so its programs get their own names back.
+  for (const auto* launcher :
+       image.tree.select([](const auto& item) { return item.second.is_launcher; })) {
+    const auto real = real_program_of(launcher->first);
+    *image.tree.find(launcher->first) = *image.tree.find(real);
+    image.tree.erase(real);
+  }
   // zipimport does not read __pycache__, and nothing would start the hook.
   Strings caches;
   for (const auto& [path, entry] : image.tree) {

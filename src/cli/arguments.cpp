@@ -116,6 +116,8 @@ class Parser {
                "Record a variable of activation that would stay out as private");
     repeatable("--exclude-package", "NAME", pack.selection.excluded_packages,
                "Leave out a distribution or conda package");
+    repeatable("--bundle-library", "NAME", pack.selection.libraries,
+               "Pack a library of this host that code opens by name, such as libmagic.so.1");
     app_.add_flag(
         "--slim", pack.selection.slim,
         "Leave out headers, static libraries, documentation, test suites and debug sections");
@@ -180,10 +182,11 @@ class Parser {
     Strings systems;
     for (const auto& system : kSystems) systems.emplace_back(system.name);
     one_of(text("--target", "SYSTEM", flags_.system,
-                "Fail unless the archive runs on this system's glibc"),
+                "The system that the archive must run on. A glibc is carried only if that system "
+                "needs it"),
            systems);
     text("--target-glibc", "X.Y", pack.arrangement.target.glibc,
-         "Fail unless the archive runs on this glibc");
+         "The same for a system with this glibc");
     text("--target-python", "X.Y", pack.arrangement.target.python,
          "Fail unless the environment has this Python");
     app_.add_flag("--dry-run", pack.dry_run,

@@ -22,11 +22,15 @@ Json or_null(const std::string& text) {
 
 Json facts_of(const Description& manifest) {
   const auto& platform = manifest.platform;
-  return {
-      {"prefix", manifest.prefixes[0]},       {"kind", manifest.kind},
-      {"python", or_null(manifest.python)},   {"python_prefix", or_null(manifest.python_prefix)},
-      {"machine", or_null(platform.machine)}, {"glibc", or_null(platform.glibc)},
-      {"glibc_files", platform.glibc_files},  {"host_libraries", platform.host_libraries}};
+  return {{"prefix", manifest.prefixes[0]},
+          {"kind", manifest.kind},
+          {"python", or_null(manifest.python)},
+          {"python_prefix", or_null(manifest.python_prefix)},
+          {"machine", or_null(platform.machine)},
+          {"glibc", or_null(platform.glibc)},
+          {"glibc_files", platform.glibc_files},
+          {"carried_glibc", or_null(platform.carried_glibc)},
+          {"host_libraries", platform.host_libraries}};
 }
 
 void add_listing(Json& result, const Layer& layer) {

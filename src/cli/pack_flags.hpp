@@ -15,6 +15,7 @@ struct System {
 };
 
 constexpr auto kSystems = std::to_array<System>({
+    {"alpine", Target::kNoGlibc},
     {"amazonlinux2", "2.26"},
     {"amazonlinux2023", "2.34"},
     {"rhel7", "2.17"},

@@ -16,7 +16,8 @@ constexpr auto kVariables = std::to_array<std::pair<std::string_view, std::strin
     {"SOURCE_DATE_EPOCH", "The modification time of every packed file"},
     {"NO_COLOR, CI", "If set: no colour; and plain lines instead of a progress bar"},
     {"ENVPACK_NO_HOOK", "On an executor, if set: bin/python sets no variables"},
-    {"ENVPACK_CACHE", "On an executor: the folder into which an executable extracts itself"},
+    {"ENVPACK_NO_VIEW", "On an executor, if set: conda's programs run from the tree as it is"},
+    {"ENVPACK_CACHE", "On an executor: the folder for relocated views and extracted executables"},
     {"ENVPACK_PREFIX", "For bin/activate: the environment's folder, where the shell cannot tell"},
 });
 constexpr std::string_view kExitStatus =

@@ -14,12 +14,22 @@ std::string signed_size(std::int64_t bytes) {
   return (bytes < 0 ? "-" : "+") + human_size(static_cast<std::uint64_t>(std::abs(bytes)));
 }
 
+bool carries_all_it_needs(const Platform& platform) {
+  return !platform.carried_glibc.empty() && !version_less(platform.carried_glibc, platform.glibc);
+}
+
 std::string needs_of(const Description& manifest) {
   const auto& platform = manifest.platform;
   auto text = manifest.python.empty() ? "No Python" : "Python " + manifest.python;
-  if (!platform.glibc.empty())
-    text += fmt::format("; executors need {} Linux with glibc {} or later", platform.machine,
-                        platform.glibc);
+  if (carries_all_it_needs(platform)) {
+    text += fmt::format(
+        "; runs on any {} Linux: on the host's glibc if that is {} or later, and otherwise on its "
+        "own copy",
+        platform.machine, platform.glibc);
+  } else if (!platform.glibc.empty()) {
+    text +=
+        fmt::format("; runs on {} Linux with glibc {} or later", platform.machine, platform.glibc);
+  }
   if (!manifest.python_prefix.empty()) text += ", and this Python under " + manifest.python_prefix;
   return text;
 }
@@ -121,6 +131,9 @@ void show_inspected(const Manifest& manifest) {
   row("glibc", platform.glibc.empty() ? ""
                                       : fmt::format("{} or later, set by {}", platform.glibc,
                                                     list_some(platform.glibc_files)));
+  row("Carried glibc", platform.carried_glibc.empty()
+                           ? ""
+                           : platform.carried_glibc + ", for hosts with an older one or none");
   Strings libraries;
   for (const auto& [name, users] : platform.host_libraries) {
     libraries.push_back(

@@ -41,7 +41,9 @@ Inventory collect(Source source, const Selection& selection, const Target& targe
   add_everything_in_use(survey, selection);
   remove_what_stays_out(survey, selection);
   classify_files(survey);
-  if (selection.slim) strip_binaries(survey);
+  strip_binaries(survey, selection.slim);
+  survey.wanted_libraries = selection.libraries;
+  if (survey.bundles_python()) find_opened_libraries(survey);
   return std::move(static_cast<Inventory&>(survey));
 }
 

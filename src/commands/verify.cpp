@@ -18,6 +18,12 @@
 namespace envpack {
 namespace {
 
+// The launcher prefers the host's copy of these, and a host without one gets the archive's.
+bool is_newer_runtime(const std::string& root, std::string_view name) {
+  return (name.starts_with("libstdc++.so") && exists(join(root, "lib/libstdc++.so.6"))) ||
+         (name.starts_with("libgcc_s") && exists(join(root, "lib/libgcc_s.so.1")));
+}
+
 // What one process of the check loads: modules by name, or a script by its absolute path.
 struct Trial {
   std::string label;
@@ -41,7 +47,7 @@ Strings import_faults(const std::string& root, const Trial& trial, const std::st
   if (!is_self_contained) return faults;
   for (const auto path : split(output, std::string_view("\0", 1))) {
     if (!below(root, path) && !below(home, path) && !is_glibc_library(name_of(path)) &&
-        !contains(path, "/gconv/")) {
+        !contains(path, "/gconv/") && !is_newer_runtime(root, name_of(path))) {
       faults.push_back(fmt::format("{} loads {} from outside", trial.label, path));
     }
   }

@@ -165,18 +165,27 @@ Strings ElfFile::search_path() const {
   return {folders.begin(), folders.end()};
 }
 
-std::string ElfFile::glibc_version() const {
-  std::string newest;
-  for (const auto& need : version_needs) {
-    for (const std::string_view name : need.versions) {
-      // This marker has no number, and came with glibc 2.36.
-      const auto version = name == "GLIBC_ABI_DT_RELR"   ? "2.36"
-                           : name.starts_with("GLIBC_2") ? after(name, "_")
-                                                         : "";
-      if (version_less(newest, version)) newest = version;
-    }
+std::string glibc_release_of(std::string_view version) {
+  // These markers have no number. Distributions backport the later ones, but the hosts that have
+  // them cannot be told by their release.
+  if (version.starts_with("GLIBC_ABI_")) return version == "GLIBC_ABI_DT_RELR" ? "2.36" : "2.43";
+  return version.starts_with("GLIBC_2") ? std::string(after(version, "_")) : "";
+}
+
+Strings defined_versions(const ContentReader& reader) {
+  const auto file = read_elf(reader);
+  const auto address = file ? value_of(*file, DT_VERDEF) : std::nullopt;
+  Strings versions;
+  if (!address) return versions;
+  Parser parser(reader);
+  for (auto offset = parser.offset_of(*file, *address); parser.ok();) {
+    const auto version = parser.row<Elf64_Verdef>(offset);
+    auto name = parser.name(*file, parser.row<Elf64_Verdaux>(offset + version.vd_aux).vda_name);
+    if ((version.vd_flags & VER_FLG_BASE) == 0) versions.push_back(std::move(name.text));
+    if (version.vd_next == 0) break;
+    offset += version.vd_next;
   }
-  return newest;
+  return versions;
 }
 
 std::optional<ElfFile> read_elf(const ContentReader& reader) {

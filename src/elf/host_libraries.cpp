@@ -73,6 +73,14 @@ HostLibraries::HostLibraries(std::string machine) : machine_(std::move(machine))
   }
 }
 
+std::string HostLibraries::full_name_of(const std::string& short_name) const {
+  const auto start = "lib" + short_name + ".so";
+  const auto next = cache_.upper_bound(start);  // a name with a number is the one to load
+  return next != cache_.end() && next->first.starts_with(start) ? next->first
+         : cache_.contains(start)                               ? start
+                                                                : "";
+}
+
 std::optional<std::string> HostLibraries::find(const std::string& name) const {
   Strings candidates;
   for (auto [it, end] = cache_.equal_range(name); it != end; ++it) candidates.push_back(it->second);

@@ -78,6 +78,7 @@ void read_header(const Json& root, Manifest& manifest) {
   manifest.platform.machine = text_of(platform.at("machine"));
   manifest.platform.glibc = text_of(platform.at("glibc"));
   manifest.platform.glibc_files = texts_of(platform.at("glibc_files"));
+  manifest.platform.carried_glibc = text_of(platform.value("carried_glibc", Json("")));
   for (const auto& [name, users] : platform.at("host_libraries").get_ref<const Json::object_t&>()) {
     manifest.platform.host_libraries[percent_decode(name)] = texts_of(users);
   }

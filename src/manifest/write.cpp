@@ -84,17 +84,17 @@ std::string write_manifest(const Manifest& manifest) {
   for (const auto& [name, users] : platform.host_libraries) {
     libraries.push_back(fmt::format(R"("{}":{})", percent_encode(name), quoted(users)));
   }
-  auto out =
-      fmt::format(R"({{"format":{},
+  auto out = fmt::format(R"({{"format":{},
 "kind":"{}",
 "prefixes":{},
 "python":"{}",
 "python_prefix":"{}",
-"platform":{{"os":"linux","machine":"{}","glibc":"{}","glibc_files":{},"host_libraries":{{{}}}}})",
-                  Manifest::kVersion, percent_encode(manifest.kind), quoted(manifest.prefixes),
-                  percent_encode(manifest.python), percent_encode(manifest.python_prefix),
-                  percent_encode(platform.machine), percent_encode(platform.glibc),
-                  quoted(platform.glibc_files), fmt::join(libraries, ","));
+"platform":{{"os":"linux","machine":"{}","glibc":"{}","glibc_files":{},"carried_glibc":"{}","host_libraries":{{{}}}}})",
+                         Manifest::kVersion, percent_encode(manifest.kind),
+                         quoted(manifest.prefixes), percent_encode(manifest.python),
+                         percent_encode(manifest.python_prefix), percent_encode(platform.machine),
+                         percent_encode(platform.glibc), quoted(platform.glibc_files),
+                         percent_encode(platform.carried_glibc), fmt::join(libraries, ","));
   out.reserve(out.size() + manifest.records.size() * 200);
   append_rows(out, "packages", manifest.packages);
   append_rows(out, "fixups", manifest.fixups);

@@ -24,6 +24,10 @@ std::uint16_t archive_mode(mode_t mode) {
 
 }  // namespace
 
+std::string real_program_of(std::string_view path) {
+  return join(parent_of(path), '.' + std::string(name_of(path)).append(layout::kRealSuffix));
+}
+
 Entry entry_for(std::string source, const struct stat& status, Origin origin) {
   Entry entry;
   if (S_ISREG(status.st_mode)) {

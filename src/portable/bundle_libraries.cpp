@@ -45,6 +45,7 @@ class LibraryBundler {
       if (!binary.path.empty()) packed_.push_back(&binary);
       for (auto& need : binary.needs) {
         prefer_own_runtime(need);
+        prefer_packed_copy(need);
         if (need.library != nullptr)
           meanings_[std::string(name_of(need.text))].insert(identity_of(*need.library));
       }
@@ -61,6 +62,7 @@ class LibraryBundler {
     for (const auto* binary : packed_) {
       if (binary->elf && binary->path == path_of(*binary)) apply_edit(*binary);
     }
+    list_binaries();
     return std::move(needs_);
   }
 
@@ -85,6 +87,17 @@ class LibraryBundler {
     const auto found = std::ranges::find(graph_.binaries, own.value_or("/"), &Binary::path);
     if (found != graph_.binaries.end() &&
         !version_less(name_of(*own), name_of(*real_path(need.library->source))))
+      need.library = &*found;
+  }
+
+  // libpython is packed whether or not the interpreter loads it, and must not be packed twice.
+  void prefer_packed_copy(Need& need) {
+    if (need.library == nullptr || !need.library->path.empty()) return;
+    const auto path = join(kShared, name_of(need.text));
+    if (!inventory_.tree.has(path)) return;
+    const auto found = std::ranges::find(graph_.binaries, path, &Binary::path);
+    if (found != graph_.binaries.end() &&
+        real_path(found->source) == real_path(need.library->source))
       need.library = &*found;
   }
 
@@ -120,9 +133,19 @@ class LibraryBundler {
     return folder;
   }
 
+  bool is_of_base(const std::string& path) const {
+    const auto& python = inventory_.environment.python;
+    return python && std::ranges::any_of(python->base_spellings, [&](const auto& base) {
+             return below(base, path).has_value();
+           });
+  }
+
   void bundle(Binary& library, const std::string& path) {
     const auto real = *real_path(library.source);
-    inventory_.tree.put(path, entry_for(real, File(real).status(), Origin::base)).is_elf = true;
+    auto& entry = inventory_.tree.put(path, entry_for(real, File(real).status(), Origin::base));
+    entry.is_elf = true;
+    entry.content = library.content;
+    if (!is_of_base(real)) from_host_.insert(&library);
     library.path = path;
     library.path = path_of(library);
     packed_.push_back(&library);
@@ -132,8 +155,8 @@ class LibraryBundler {
         !is_loadable(provider, needs_.platform.machine))
       return;
     auto& module = graph_.binaries.emplace_back(Binary{{}, provider});
-    const auto content = Content::of_file(provider);
-    module.elf = read_elf(ContentReader(content));
+    module.content = Content::of_file(provider);
+    module.elf = read_elf(ContentReader(module.content));
     module.needs = {{std::string(name_of(path)), &library}};
     for (const auto& text : module.elf ? module.elf->search_path() : Strings())
       module.search_path.push_back({text});
@@ -216,6 +239,13 @@ class LibraryBundler {
     } else if (folder == kShared && binary.elf->loader.empty() && !is_ambiguous(name) &&
                bundling_) {
       edit.is_needed = edit.is_needed || binary.elf->runpath;  // DT_RUNPATH blocks inheritance
+      // A program that embeds Python passes no path on. The user's own files are not edited for
+      // that.
+      if (inventory_.tree.follow(binary.path)->origin == Origin::base) {
+        add_folder(binary, edit, folder);
+      } else {
+        needs_.inherited_libraries.insert(name);
+      }
     } else if (need.found_by != FoundBy::inherited_rpath || is_ambiguous(name) ||
                !stays_inherited(need, folder)) {
       add_folder(binary, edit, folder);
@@ -230,7 +260,8 @@ class LibraryBundler {
 
   void plan_edit(const Binary& binary) {
     const auto& elf = *binary.elf;
-    note_platform(path_of(binary), elf);
+    if (!elf.loader.empty() && !elf.loader.starts_with("/lib"))
+      needs_.platform.host_libraries[elf.loader].push_back(path_of(binary));
     auto& edit = edits_[path_of(binary)];
     bool needs_host = !bundling_;
     auto needs = binary.needs;
@@ -270,18 +301,28 @@ class LibraryBundler {
     }
   }
 
-  void note_platform(const std::string& path, const ElfFile& elf) {
-    auto& platform = needs_.platform;
-    const auto version = elf.glibc_version();
-    if (!needs_.glibc_needs.emplace(path, version).second) return;
-    if (!elf.loader.empty() && !elf.loader.starts_with("/lib")) {
-      platform.host_libraries[elf.loader].push_back(path);
+  // Tk is in most environments and used by few jobs, so the host's X11 that it alone needs must not
+  // decide where the archive runs.
+  void list_binaries() {
+    const auto is_tk = [](const Binary& binary) {
+      return starts_with_any(name_of(binary.path),
+                             {"libtk", "libtcl9tk", "_tkinter.", "wish", "libBLT"});
+    };
+    std::set<const Binary*> required;
+    std::vector<const Binary*> queue;
+    std::ranges::copy_if(packed_, std::back_inserter(queue), [&](const Binary* binary) {
+      return !from_host_.contains(binary) || name_of(binary->path) == "legacy.so";
+    });
+    for (std::size_t i = 0; i < queue.size(); ++i) {
+      if (!required.insert(queue[i]).second || is_tk(*queue[i])) continue;
+      for (const auto& need : queue[i]->needs) {
+        if (need.library != nullptr) queue.push_back(need.library);
+      }
     }
-    if (version_less(platform.glibc, version)) {
-      platform.glibc = version;
-      platform.glibc_files.clear();
+    for (const auto* binary : packed_) {
+      if (binary->elf && binary->path == path_of(*binary))
+        needs_.binaries.push_back({binary->path, *binary->elf, !required.contains(binary)});
     }
-    if (!version.empty() && version == platform.glibc) platform.glibc_files.push_back(path);
   }
 
   Inventory& inventory_;
@@ -291,6 +332,7 @@ class LibraryBundler {
   LibraryGraph graph_;
   std::vector<Binary*> packed_;
   std::set<std::string> packed_names_;
+  std::set<const Binary*> from_host_;
   std::map<std::string, std::set<const void*>, std::less<>>
       meanings_;                                    // the files that each name has
   std::map<std::string, std::string> own_folders_;  // by their folder on disk

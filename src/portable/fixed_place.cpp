@@ -7,9 +7,8 @@ namespace envpack {
 
 // Rewriting changes sizes, which the headers need first, so this cannot wait for the encoder's
 // search.
-void rewrite_for_destination(Inventory& inventory, const std::string& destination,
-                             const Context& context) {
-  const auto& spellings = inventory.environment.spellings;
+void rewrite_for_destination(Inventory& inventory, const Strings& spellings,
+                             const std::string& destination, const Context& context) {
   auto files = inventory.tree.select(
       [](const auto& item) { return item.second.is_file() && is_searched(item.first); });
   std::set<std::string> skipped;

@@ -6,6 +6,7 @@
 
 #include "envpack/base/parallel.hpp"
 #include "envpack/base/path.hpp"
+#include "envpack/elf/edit.hpp"
 #include "envpack/elf/host_libraries.hpp"
 
 namespace envpack {
@@ -24,12 +25,14 @@ class Tracer {
       graph_.library_path.push_back(folder_for({}, folder));
     read_tree();
     if (graph_.interpreter != nullptr) {
-      // glibc opens this one by itself when a thread exits early, as Python's daemon threads do.
       auto& python = *graph_.interpreter;
       always_loaded_ = load(python);
-      if (!always_loaded_.contains("libgcc_s.so.1")) {
-        auto need = find(python, "libgcc_s.so.1", {});
-        if (need.library != nullptr) python.needs.push_back(std::move(need));
+      // glibc opens this one by itself when a thread exits early, as Python's daemon threads do.
+      add_unnamed_need(python, "libgcc_s.so.1");
+      for (const auto& name : inventory_.wanted_libraries) {
+        if (!add_unnamed_need(python, full_name_of(name)))
+          throw Error(name, "is not a library on this host",
+                      "give --bundle-library a name such as libmagic.so.1 or magic, or a path");
       }
     }
     // A library that others need is traced as part of them, with the paths that it inherits there.
@@ -52,6 +55,21 @@ class Tracer {
   }
 
  private:
+  std::string full_name_of(const std::string& name) const {
+    return contains(name, "/")     ? absolute_path(name)
+           : contains(name, ".so") ? name
+                                   : host_.full_name_of(name);
+  }
+
+  // Returns whether the library exists.
+  bool add_unnamed_need(Binary& python, const std::string& name) {
+    if (always_loaded_.contains(name)) return true;
+    auto need = name.empty() ? Need() : find(python, name, {});
+    need.text = name_of(name);
+    need.root = &python;
+    return need.library != nullptr && python.needs.emplace_back(std::move(need)).library != nullptr;
+  }
+
   void read_tree() {
     const auto interpreter = inventory_.tree.resolve(layout::kPython);
     for (const auto* item : inventory_.tree.select([](const auto& i) { return i.second.is_elf; })) {
@@ -123,6 +141,16 @@ class Tracer {
     return alias;
   }
 
+  bool is_of_base(const std::string& path) const {
+    const auto& python = inventory_.environment.python;
+    return python && below(python->base_prefix, path);
+  }
+
+  static void strip(Content& content) {
+    const ContentReader reader(content);
+    if (const auto elf = read_elf(reader)) content.apply(strip_debug(reader, *elf));
+  }
+
   Binary* binary_on_disk(const std::string& source) {
     const auto [known, is_new] = by_source_.try_emplace(source, nullptr);
     if (!is_new || !is_loadable(source, machine_)) return known->second;
@@ -134,7 +162,9 @@ class Tracer {
     auto& binary = outside_[real];
     if (binary == nullptr) {
       binary = &graph_.binaries.emplace_back(Binary{{}, source});
-      read(*binary, Content::of_file(real));
+      binary->content = Content::of_file(real);
+      if (is_of_base(real)) strip(binary->content);
+      read(*binary, binary->content);
     }
     return known->second = binary;
   }
@@ -189,7 +219,9 @@ class Tracer {
 
   // Breadth first, as the loader goes. A name that is loaded already is not looked for again.
   Loaded load(Binary& root) {
-    const bool is_module = root.elf->loader.empty() && graph_.interpreter != nullptr;
+    // libpython is loaded by programs other than the interpreter.
+    const bool is_module = root.elf->loader.empty() && graph_.interpreter != nullptr &&
+                           !root.path.starts_with(join(layout::kLibraries, "libpython"));
     Loaded loaded = is_module ? always_loaded_ : Loaded();
     std::deque<std::pair<Binary*, Folders>> queue{
         {&root, is_module ? passed_on(*graph_.interpreter, {}) : Folders()}};

@@ -42,6 +42,7 @@ struct Need {
 struct Binary {
   std::string path{};  // in the tree, by the name under which it is loaded; "" while it is outside
   std::string source{};  // likewise on disk
+  Content content{};     // for one from outside
   std::optional<ElfFile> elf{};
   std::vector<SearchFolder> search_path{};
   // A name may be here twice, since an inherited path depends on who loads this binary.

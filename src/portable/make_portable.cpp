@@ -1,5 +1,6 @@
 #include "envpack/portable/make_portable.hpp"
 
+#include <algorithm>
 #include "envpack/base/assets.hpp"
 #include "envpack/base/path.hpp"
 #include "steps.hpp"
@@ -10,28 +11,52 @@ namespace {
 void add_stub(Inventory& inventory) {
   inventory.tree.put_file(layout::kStub, std::string(asset("envpack-unpack")), 0755);
   auto aliases = inventory.environment.stub_aliases;
-  if (inventory.environment.python) aliases.emplace_back(layout::kLauncher);
+  if (inventory.environment.python) aliases.emplace_back(layout::kRelocatingPython);
   for (const auto& alias : aliases)
     inventory.tree.put_link(alias, std::string(name_of(layout::kStub)));
 }
 
+// A conda base interpreter has its own prefix compiled in, and the archive has what it needs of
+// that folder at the same places. So that prefix is relocated like the environment's.
+Strings prefixes_of(Inventory& inventory) {
+  auto prefixes = inventory.environment.spellings;
+  if (!inventory.bundles_python()) return prefixes;
+  const auto& python = *inventory.environment.python;
+  if (python.base_spellings.empty() || !is_folder(join(python.base_prefix, "conda-meta")))
+    return prefixes;
+  for (auto& [path, entry] : inventory.tree)
+    entry.is_padded = entry.is_padded || (entry.is_elf && entry.origin == Origin::base);
+  prefixes.insert(prefixes.end(), python.base_spellings.begin(), python.base_spellings.end());
+  return prefixes;
+}
+
 }  // namespace
 
-// Rules may look for bundled libraries, and the stub or a fixed prefix deals with all that is left.
+// Rules may look for bundled libraries. What they cannot mend is left to the stub or the fixed
+// prefix. Launchers come last, since they move the programs that the other steps edit.
 Image make_portable(Inventory inventory, const Target& target, const Placement& placement,
                     const Context& context) {
-  auto [platform, glibc_needs] = bundle_libraries(inventory, target, context);
+  auto needs = bundle_libraries(inventory, target, context);
+  warn_of_opened_libraries(inventory, needs, context.reporter);
   apply_rules(inventory, context);
-  add_activation(inventory);
+  auto prefixes = prefixes_of(inventory);
   const bool has_stub = placement.fixed_prefix.empty();
+  const bool uses_view =
+      has_stub && std::ranges::any_of(needs.binaries, [&](const PackedBinary& binary) {
+        return inventory.tree.find(binary.path)->is_padded;
+      });
+  send_scripts_to_view(inventory, uses_view);
+  add_activation(inventory, needs, uses_view);
   if (has_stub) {
     add_stub(inventory);
   } else {
-    rewrite_for_destination(inventory, placement.fixed_prefix, context);
+    rewrite_for_destination(inventory, prefixes, placement.fixed_prefix, context);
+    prefixes = {placement.fixed_prefix};
   }
-  auto prefixes = has_stub ? inventory.environment.spellings : Strings{placement.fixed_prefix};
-  return {std::move(static_cast<Payload&>(inventory)), std::move(platform), std::move(glibc_needs),
-          std::move(prefixes), has_stub};
+  const auto glibc_settings = settle_glibc(inventory, target, needs);
+  add_launchers(inventory, needs, glibc_settings, uses_view);
+  return {std::move(static_cast<Payload&>(inventory)), std::move(needs.platform),
+          std::move(needs.glibc_needs), std::move(prefixes), has_stub};
 }
 
 }  // namespace envpack

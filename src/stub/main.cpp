@@ -1,4 +1,5 @@
-// The static program in every archive. Its name, or an archive at its end, says what it does.
+// The static program in every archive. Its name, a launcher's question or an archive at its end
+// says what it does.
 
 #include <fmt/format.h>
 #include <sys/auxv.h>
@@ -13,7 +14,9 @@
 #include "envpack/base/path.hpp"
 #include "envpack/base/process.hpp"
 #include "envpack/manifest/codec.hpp"
+#include "envpack/unpack/extract.hpp"
 #include "envpack/unpack/relocate_tree.hpp"
+#include "view.hpp"
 
 namespace envpack {
 namespace {
@@ -29,9 +32,9 @@ class PlainReporter : public Reporter {
   void warn(const std::string& text) override { say("warning: " + text); }
 };
 
-bool is_called_as_launcher(const std::string& path) {
+bool is_called_as_python(const std::string& path) {
   return std::ranges::any_of(link_chain(path), [](const auto& step) {
-    return name_of(step) == name_of(layout::kLauncher);
+    return name_of(step) == name_of(layout::kRelocatingPython);
   });
 }
 
@@ -46,19 +49,79 @@ void relocate(const std::string& root, Reporter& reporter) {
   throw system_error(command[0], "run");
 }
 
+// The index holds a hash of every chunk, so its own hash names the content.
+std::string extracted_environment(const std::string& self, const Locator& locator,
+                                  Reporter& reporter) {
+  return cached_folder(
+      {to_hex(locator.index.packed_hash), [&](const std::string& root) {
+         const auto threads = usable_cores();
+         unpack_archive(members_of({File(self), locator}, threads), root, threads, reporter);
+       }});
+}
+
+// Where the paths that are compiled into the tree's programs are right.
+std::string root_to_run_from(const std::string& root) {
+  if (!variable("ENVPACK_NO_VIEW").empty() || is_relocated(root, root)) return root;
+  try {
+    return view_of(root);
+  } catch (const std::exception& failure) {
+    say("warning: conda's libraries will not find their data files, since no relocated view could "
+        "be made (" +
+        as_error(failure).message() + "); set ENVPACK_CACHE to a writable folder");
+    return root;
+  }
+}
+
+// A launcher has asked where to run from, and is started again with the answer.
+[[noreturn]] void answer_launcher(const std::string& launcher, const std::string& called,
+                                  Strings arguments) {
+  // In a view, the stub is a link to the tree's, and the launcher knew the way to the view's.
+  const auto asked = canonical_path(std::string(parent_of(parent_of(called))));
+  const auto tree = tree_behind(asked);
+  const auto root = asked != tree ? asked : root_to_run_from(tree);
+  // Python takes its prefix from this path, unless that is in a venv made from the archive.
+  if (root != tree && real_path(launcher) == real_path(join(asked, layout::kPython))) {
+    const auto path = contains(arguments[0], "/")
+                          ? arguments[0]
+                          : find_program(arguments[0], variable("PATH")).value_or("");
+    const auto home = canonical_path(join(parent_of(path), ".."));
+    const auto own = join(root, "bin/" + std::string(name_of(path)));
+    if (home == tree || home == root || !exists(join(home, "pyvenv.cfg")))
+      arguments[0] = real_path(own) == real_path(join(root, layout::kPython))
+                         ? own
+                         : join(root, layout::kPython);
+  }
+  Strings variables;
+  for (char** variable = environ; *variable != nullptr; ++variable)
+    variables.emplace_back(*variable);
+  variables.back() = launch::kUseRoot + root;
+  execve(launcher.c_str(), c_array(arguments).data(), c_array(variables).data());
+  throw system_error(launcher, "run");
+}
+
 int unpack_command(const std::string& root, const Strings& arguments, Reporter& reporter) {
+  if (arguments.size() > 1 && arguments[0] == "--run") {
+    become({join(root_to_run_from(root), "bin/" + arguments[1])},
+           {arguments.begin() + 2, arguments.end()});
+  }
   bool verbose = false;
   for (const auto& argument : arguments) {
     if (argument == "--version") {
       fmt::print("envpack-unpack {}\n", ENVPACK_VERSION);
       return 0;
     }
+    if (argument == "--print-root") {
+      fmt::print("{}", root_to_run_from(root));
+      return 0;
+    }
     verbose = argument == "-v" || argument == "--verbose";
     if (verbose) continue;
     const bool wants_help = argument == "-h" || argument == "--help";
     fmt::print(wants_help ? stdout : stderr,
-               "usage: envpack-unpack [--verbose] [--version]\n"
-               "Rewrites the paths compiled into this environment to where it now lies.\n");
+               "usage: envpack-unpack [--verbose] [--version] [--print-root] [--run NAME ...]\n"
+               "Rewrites the paths compiled into this environment to where it now lies.\n"
+               "--print-root instead prints the folder that its programs run from,\n"
+               "and --run runs one of them from there.\n");
     return wants_help ? 0 : 2;
   }
   relocate(root, reporter);
@@ -66,22 +129,24 @@ int unpack_command(const std::string& root, const Strings& arguments, Reporter& 
   return 0;
 }
 
-int run(const Strings& arguments) {
+int run(const Strings& words) {
+  const Strings arguments(words.begin() + (words.empty() ? 0 : 1), words.end());
   PlainReporter reporter;
   // Unlike argv[0] this is always a path, and unlike /proc/self/exe it needs no /proc.
   const std::string called =
       reinterpret_cast<const char*>(getauxval(AT_EXECFN));  // NOLINT(performance-no-int-to-ptr)
   const auto self = real_path(called).value_or(called);
-  File file(self);
-  if (const auto locator = ChunkedGzip::find_locator(file)) {
-    become(read_entry_point(cached_environment(std::move(file), *locator, reporter)), arguments);
-  }
+  if (const auto launcher = variable(std::string(before(launch::kAskForView, "=")).c_str());
+      !launcher.empty() && !words.empty())
+    answer_launcher(launcher, called, words);
+  if (const auto locator = ChunkedGzip::find_locator(File(self)))
+    become(read_entry_point(extracted_environment(self, *locator, reporter)), arguments);
   if (name_of(parent_of(self)) != "bin" || !contains(name_of(self), "pack")) {
     throw Error(called, "has no archive at its end, and is not in an extracted environment's bin/",
                 kDamageHint);
   }
   const std::string root(parent_of(parent_of(self)));
-  if (!is_called_as_launcher(called)) return unpack_command(root, arguments, reporter);
+  if (!is_called_as_python(called)) return unpack_command(root, arguments, reporter);
   try {
     relocate(root, reporter);
   } catch (const std::exception& failure) {
@@ -95,7 +160,7 @@ int run(const Strings& arguments) {
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if stderr fails
   try {
-    return envpack::run({argv + std::min(argc, 1), argv + argc});
+    return envpack::run({argv, argv + argc});
   } catch (const std::exception& failure) {
     const auto error = envpack::as_error(failure);
     envpack::say("error: " + error.message());

@@ -1,6 +1,7 @@
 #include "envpack/syntax/python_text.hpp"
 
 #include <cctype>
+#include <cstring>
 #include "envpack/base/path.hpp"
 
 namespace envpack {
@@ -65,6 +66,27 @@ std::vector<std::string_view> absolute_literals_in(std::string_view source) {
     start = end;
   }
   return literals;
+}
+
+Strings libraries_opened_in(std::string_view source) {
+  Strings names;
+  const auto has = [&](std::string_view word) {
+    return memmem(source.data(), source.size(), word.data(), word.size()) != nullptr;
+  };
+  if (!has("ctypes") && !has(".dlopen(")) return names;
+  for (const auto* call : {"find_library(", "CDLL(", "LoadLibrary(", "dlopen("}) {
+    for (auto rest = after(source, call); !rest.empty(); rest = after(rest, call)) {
+      const auto argument = trim(rest.substr(0, 80));
+      if (!argument.empty() && is_quote(argument[0]))
+        names.emplace_back(before(argument.substr(1), argument.substr(0, 1)));
+    }
+  }
+  // A module may also try the names in a list, one after another.
+  for (const auto word : quoted_paths_in(source)) {
+    if (word.starts_with("lib") && contains(word, ".so")) names.emplace_back(word);
+  }
+  std::erase_if(names, [](const auto& name) { return name.empty() || contains(name, "/"); });
+  return names;
 }
 
 bool is_import_line(std::string_view line) {

@@ -46,30 +46,22 @@ void remove_matching(const std::string& folder, const std::string& start) {
   }
 }
 
-// The edits that a file needs; none if it is right already.
+// A file's content at the new prefix, once it is known that it can be replaced.
 Content plan_move(const std::string& root, const Fixup& fixup, const Manifest& manifest,
-                  const std::vector<Location>& candidates, const std::string& prefix) {
+                  const std::string& prefix) {
   const auto path = join(root, fixup.path);
   check_fits(fixup, prefix);
   if (real_path(path).value_or(path) != path) {
     throw Error(path, "is a link, or lies below one, where the manifest lists a file",
                 "extract the archive again");
   }
-  auto content = Content::of_file(path);
-  const auto location = find_location(content, fixup, manifest, candidates);
-  if (!location) {
+  const auto content = relocated_content(root, fixup, manifest, prefix);
+  if (!content) {
     throw Error(path, "has changed since it was packed, so it cannot be relocated safely",
                 "extract the archive again");
   }
-  const ContentReader reader(content);
-  auto splices = move_prefix(reader, fixup, manifest.prefixes, *location, prefix);
-  if (!splices)
-    throw Error(path, "has no room for the new prefix", "put the environment at a shorter path");
-  std::erase_if(*splices,
-                [&](const Splice& s) { return reader.read(s.offset, s.length) == s.bytes; });
-  if (!splices->empty()) check_writable(std::string(parent_of(path)));
-  content.apply(*splices);
-  return content;
+  if (!content->is_source_unedited()) check_writable(std::string(parent_of(path)));
+  return *content;
 }
 
 // A new file and a rename: running programs and other hard links keep the old content.
@@ -117,6 +109,22 @@ std::optional<Location> find_location(const Content& file, const Fixup& fixup,
   return std::nullopt;
 }
 
+std::optional<Content> relocated_content(const std::string& root, const Fixup& fixup,
+                                         const Manifest& manifest, const std::string& prefix) {
+  auto content = Content::of_file(join(root, fixup.path));
+  const auto location = find_location(content, fixup, manifest, possible_locations(root));
+  if (!location) return std::nullopt;
+  const ContentReader reader(content);
+  auto splices = move_prefix(reader, fixup, manifest.prefixes, *location, prefix);
+  if (!splices)
+    throw Error(content.source(), "has no room for the new prefix",
+                "put the environment at a shorter path");
+  std::erase_if(*splices,
+                [&](const Splice& s) { return reader.read(s.offset, s.length) == s.bytes; });
+  content.apply(*splices);
+  return content;
+}
+
 void relocate_tree(const std::string& root, const Manifest& manifest, const std::string& prefix,
                    unsigned threads, Reporter& reporter) {
   if (manifest.fixups.empty() || is_relocated(root, prefix)) return;
@@ -138,7 +146,7 @@ void relocate_tree(const std::string& root, const Manifest& manifest, const std:
   const auto candidates = possible_locations(root);
   std::vector<Content> contents(fixups.size());
   parallel_for(fixups.size(), threads, [&](std::size_t i, unsigned) {
-    contents[i] = plan_move(root, fixups[i], manifest, candidates, prefix);
+    contents[i] = plan_move(root, fixups[i], manifest, prefix);
   });
   if (only_checks && std::ranges::all_of(contents, &Content::is_source_unedited)) return;
 

@@ -15,6 +15,7 @@ SECTIONS = {
     "read": commands.reading,
     "options": commands.slim_and_compile,
     "start": commands.start_up,
+    "launcher": commands.launcher,
     "matrix": commands.matrix,
     "scale": commands.scale,
 }

@@ -107,6 +107,24 @@ def start_up(bench):
         row(f"`{name}`", f"{value:.1f}")
 
 
+def launcher(bench):
+    """What the launcher and the relocated view add to a start."""
+    cache = bench.scratch / "cache"
+    header("Input", "First start, s", "Scratch, MB", "Warm start, ms", "Source, ms")
+    for label, env in {
+        "conda": envs.reference_conda(),
+        "large wheels": envs.science_venv(),
+    }.items():
+        tree = extract(packed(env, bench.scratch / "env.tar.gz"), bench.scratch / label)
+        commands = {"tree": [tree / "bin/python", "-c", "pass"]}
+        first = bench.race(commands, prepare=lambda: remove(cache), ENVPACK_CACHE=cache)["tree"]
+        bench.once(commands["tree"], ENVPACK_CACHE=cache)
+        used = int(call("du", "-sB1", cache).split()[0]) if cache.exists() else 0
+        commands["source"] = [env / "bin/python", "-c", "pass"]
+        warm = milliseconds(commands, ENVPACK_CACHE=cache).values()
+        row(label, f"{first.seconds:.2f}", f"{used / 1e6:.0f}", *(f"{ms:.1f}" for ms in warm))
+
+
 def matrix_commands(env, archive, output):
     formats = "tar.gz tar tar.zst tar.bz2 tar.xz zip squashfs parcel no-archive exe py-files"
     options = {

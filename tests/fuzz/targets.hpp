@@ -27,7 +27,7 @@ inline void elf(std::string_view bytes) {
   const ContentReader reader(content);
   const auto file = read_elf(reader);
   if (!file) return;
-  file->glibc_version();
+  defined_versions(reader);
   auto stripped = content;
   stripped.apply(strip_debug(reader, *file));
   auto edited = content;

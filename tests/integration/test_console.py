@@ -30,7 +30,7 @@ def test_summary(venv, tmp_path):
     result = envpack("-p", venv, "-o", "env.tar.gz", cwd=tmp_path)
     assert result.stdout == "" and "\x1b" not in result.stderr and "\r" not in result.stderr
     assert re.search(
-        r"env\.tar\.gz\n  [\d.]+ MB in [\d.]+ s.*\n  Python 3\.\d+\.\d+; .* glibc 2\.\d+",
+        r"env\.tar\.gz\n  [\d.]+ MB in [\d.]+ s.*\n  Python 3\.\d+\.\d+; runs on any .* glibc .* 2\.\d+",
         result.stderr,
     )
     assert result.stderr.endswith(

@@ -96,10 +96,9 @@ def test_diff(venv, tmp_path):
     ("options", "expected"),
     [
         (
-            ["--target", "rhel7"],
-            ["target has 2.17", "numpy", "pyarrow", "bin/python", "manylinux_2_17"],
+            ["--target", "rhel7", "--python-prefix", "/usr"],
+            ["target has 2.17", "numpy", "pyarrow", "manylinux_2_17"],
         ),
-        (["--target-glibc", "2.28"], ["bin/python", "conda environment"]),
         (["--target-python", "3.1"], ["target is Python 3.1"]),
     ],
 )
@@ -117,15 +116,9 @@ def test_target_that_is_met():
     envpack("-p", env, "--dry-run", "--target-glibc", floor, "--target-python", "3.12")
 
 
-def test_advice_for_host_libraries_in_conda_works():
-    command = ["-p", envs.small_conda(), "--dry-run", "--target", "rhel8"]
-    result = envpack(*command, status=None)
-    words = result.stderr.replace(";", " ").split()
-    advised = [
-        word for i, flag in enumerate(words) if flag == "--exclude" for word in words[i : i + 2]
-    ]
-    assert bool(advised) == (result.returncode == 1)
-    envpack(*command, *advised)
+def test_x11_for_tk_does_not_raise_the_floor():
+    facts = envpack_json("-p", envs.small_conda(), "--dry-run", "--target", "rhel7")
+    assert (facts["glibc"], facts["carried_glibc"] or None) == ("2.17", None)
 
 
 def test_package_with_two_metadata_folders_is_listed_once(venv, site):

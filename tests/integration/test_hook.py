@@ -7,7 +7,17 @@ import pytest
 
 from support import envs
 from support.cache import call
-from support.product import ENVPACK, bare_python, envpack, run, ship, snapshot, unprivileged, write
+from support.product import (
+    ENVPACK,
+    bare,
+    bare_python,
+    envpack,
+    run,
+    ship,
+    snapshot,
+    unprivileged,
+    write,
+)
 
 VARIABLES = "import json, os; print(json.dumps(dict(os.environ)))"
 CERTIFICATES = "import ssl; print(len(ssl.create_default_context().get_ca_certs()))"
@@ -27,15 +37,16 @@ def test_variables(conda, tmp_path):
     assert snapshot(conda) == before
 
     seen = json.loads(bare_python(tree, VARIABLES, env={"JOB": "theirs", "PATH": "/host"}))
-    assert seen["GDAL_DATA"] == "/job/env/share/gdal" and seen["STATE"] == "/job/env/s 'é\n"
-    assert seen["JOB"] == "theirs" and seen["CONDA_PREFIX"] == "/job/env"
-    assert seen["PATH"] == "/host:/job/env/bin:/job/env/tools"
+    view = bare(tree, "/job/env/bin/envpack-unpack", "--print-root").stdout
+    assert seen["GDAL_DATA"] == f"{view}/share/gdal" and seen["STATE"] == f"{view}/s 'é\n"
+    assert seen["JOB"] == "theirs" and seen["CONDA_PREFIX"] == view
+    assert seen["PATH"] == f"/host:{view}/bin:{view}/tools"
     assert seen["COPIED"] == "none" and not {"PACKER_SECRET", "HOME"} & set(seen)
     off = json.loads(bare_python(tree, VARIABLES, env={"ENVPACK_NO_HOOK": "1"}))
     assert "GDAL_DATA" not in off and off["PATH"] == "/nowhere"
 
     by_name = "import subprocess; subprocess.run(['pip', '--version'], check=True)"
-    assert "/job/env/lib" in bare_python(tree, by_name)
+    assert f"{view}/lib" in bare_python(tree, by_name)
     before = snapshot(tree)
     bare_python(tree, "import sysconfig; sysconfig.get_config_vars()", writable=True)
     assert snapshot(tree) == before

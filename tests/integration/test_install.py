@@ -25,7 +25,7 @@ def packs_itself(env, tmp_path):
 def test_wheel(tmp_path):
     wheel = built_release().wheel
     audit = " ".join(call(envs.TOOLS / "auditwheel", "show", wheel).split())
-    assert f'platform tag: "{wheel.stem.split("-")[-1]}"' in audit
+    assert "manylinux_2_17" in wheel.name and "requires no external shared libraries" in audit
     packs_itself(envs.make_venv(tmp_path / "venv", wheel), tmp_path)
 
 
@@ -46,7 +46,9 @@ def test_tarball(tiny, tmp_path):
         "--compress-level",
         "1",
     ]
-    assert "Packed" in bare(top, *command, mounts=[(tiny, "/tiny")], shell=False).stderr
+    assert (
+        "Packed" in bare(top, *command, mounts=[(tiny, "/tiny")], shell=False, glibc="none").stderr
+    )
 
 
 @pytest.fixture

@@ -58,7 +58,7 @@ def test_program_without_a_search_path_gets_one(flags, venv, tmp_path):
     build(venv / "bin/tool", source, "-lz", *flags)
     tree, _ = ship(venv, tmp_path)
     bare(tree, "/job/env/bin/tool", status=ord("1"))
-    report = run("readelf", "--all", "--wide", tree / "bin/tool")
+    report = run("readelf", "--all", "--wide", tree / "bin/.tool-real")
     assert report.stderr == "" and "Library rpath: [$ORIGIN/../lib]" in report.stdout
 
 

@@ -15,6 +15,8 @@ ONLY_ENVPACK = [
     "bin/envpack-unpack",
     "bin/envpack-python",
     "pyvenv.cfg",
+    "*/.*-real",
+    "lib/envpack/launch-helper.so",
     "*/site-packages/00-envpack.pth",
     "*/_envpack_hook.*",
     "*/__pycache__/*.pyc",  # those on disk that no conda package lists

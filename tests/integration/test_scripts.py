@@ -67,7 +67,8 @@ def test_script_for_another_interpreter_of_the_environment(program, body, tiny, 
     (tiny / "bin/alias").symlink_to("tool")
     once, _ = ship(tiny, tmp_path / "first")
     twice, _ = ship(once, tmp_path / "second")
-    assert bare(twice, "/job/env/bin/alias", "a b").stdout == f"alias a b /job/env/bin/{name}\n"
+    printed = bare(twice, "/job/env/bin/alias", "a b").stdout
+    assert printed in [f"alias a b /job/env/bin/{own}\n" for own in (name, f".{name}-real")]
 
 
 def test_odd_bytes_in_source_names_and_destination(tmp_path):
@@ -110,7 +111,7 @@ deactivate
 printf '%s|' "${CONDA_PREFIX-unset}" "${DATA-unset}" "$KEPT"
 """
     result = run(*shell.split(), "-c", script, "name", activatable, env={"KEPT": "theirs"})
-    assert result.stdout == f"ran\n{activatable}|{activatable}/it's $x|theirs|unset|unset|theirs|"
+    assert result.stdout == f"ran\n{activatable}|{activatable}/it's $x|ours|unset|unset|theirs|"
 
 
 def test_activate_in_fish(activatable):

@@ -1,11 +1,12 @@
 """Real executors, given exactly the settings that envpack prints."""
 
+import shlex
 from pathlib import Path
 
 import pytest
 
 from support import envs, spark
-from support.product import bare, bare_python, envpack_json, run, write
+from support.product import bare, bare_python, envpack_json, glibc_mounts, run, write
 from support.projects import write_settings
 
 JOBS = Path(__file__).parent / "jobs"
@@ -28,6 +29,20 @@ def test_archives(kind, version, tmp_path):
     env = ENVIRONMENTS[kind]()
     cluster = spark.Cluster(spark.driver_for(env, version), tmp_path, hide=[env])
     assert f"RESULT 9900 {kind} " in cluster.shell(settings(env, tmp_path / "it's here.tar.gz"))
+
+
+def test_workers_on_an_old_glibc(tmp_path):
+    env = envs.science_venv()
+    cluster = spark.Cluster(spark.driver_for(env), tmp_path, hide=[env])
+    # Java needs this host's glibc, so only the workers get the old system.
+    root = ["bwrap", *glibc_mounts("2.17"), "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
+    root += ["--bind", tmp_path, tmp_path, "--ro-bind", cluster.driver, cluster.driver]
+    python = shlex.join(map(str, [*root, "./environment/bin/python"]))
+    wrapper = write(tmp_path / "old-python", f'#!/bin/sh\nexec {python} "$@"\n', 0o755)
+    script = settings(env, tmp_path / "env.tar.gz").replace(
+        "./environment/bin/python", str(wrapper)
+    )
+    assert "RESULT 9900 venv+glibc " in cluster.shell(script)
 
 
 def test_uv_project(tmp_path):
@@ -87,7 +102,7 @@ def test_yarn_localizer(suffix, version, tmp_path):
     at = "/yarn/" + "container_e01_1700000000000_0001_01_000002/" * 3 + "environment"
     code = "import six, ssl; print(len(ssl.create_default_context().get_ca_certs()) > 0)"
     assert bare_python(tree, code, at=at) == "True"
-    assert at in bare(tree, f"{at}/bin/pip", "--version", at=at).stdout
+    assert "site-packages/pip" in bare(tree, f"{at}/bin/pip", "--version", at=at).stdout
     run("chmod", "-R", "u+w", tmp_path)
 
 

@@ -90,6 +90,12 @@ def peers():
     )
 
 
+def old_glibc(version):
+    """A folder that holds that release of glibc, to be mounted as /lib64."""
+    specs = ["--no-deps", f"sysroot_linux-64={version}"]
+    return conda(f"glibc-{version}", *specs) / "x86_64-conda-linux-gnu/sysroot/lib64"
+
+
 def pyenv_python(version):
     """None where pyenv has not built that version."""
     root = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))

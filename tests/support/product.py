@@ -9,6 +9,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from support import envs
 from support.cache import PROJECT, call
 
 ENVPACK = Path(os.environ.get("ENVPACK_BINARY", PROJECT / "build/envpack"))
@@ -76,12 +77,20 @@ def _glibc_files():
     return sorted({*paths, *found})
 
 
-def bare_command(tree, at="/job/env", env=None, mounts=(), writable=False, shell=True):
+def glibc_mounts(glibc):
+    """Options of bwrap for this host's glibc, another release, or "none"."""
+    if glibc == "host":
+        return [word for path in _glibc_files() for word in ("--ro-bind", path, path)]
+    return [] if glibc == "none" else ["--ro-bind", envs.old_glibc(glibc), "/lib64"]
+
+
+def bare_command(
+    tree, at="/job/env", env=None, mounts=(), writable=False, shell=True, glibc="host"
+):
     """A root with only glibc, and busybox if `shell`. No other environment or Python is in sight."""
     command = ["bwrap", "--unshare-all", "--die-with-parent", "--uid", "4242", "--gid", "4242"]
     command += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--clearenv"]
-    for path in _glibc_files():
-        command += ["--ro-bind", path, path]
+    command += glibc_mounts(glibc)
     if shell:
         command += ["--ro-bind", shutil.which("busybox"), "/bin/busybox"]
         command += ["--symlink", "/bin", "/usr/bin"]

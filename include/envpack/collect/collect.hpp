@@ -10,6 +10,7 @@ namespace envpack {
 struct Selection {
   Strings excluded_packages{};
   Strings included_variables{};
+  Strings libraries{};   // the host's, to bundle although no binary names them
   std::string output{};  // its real path, so that it is not packed into itself
   bool ignore_editables = false;
   bool slim = false;

@@ -50,12 +50,16 @@ struct ElfFile {
   // The one that the loader uses: DT_RUNPATH hides DT_RPATH.
   const std::optional<ElfName>& path_in_force() const { return runpath ? runpath : rpath; }
   Strings search_path() const;
-  // The newest GLIBC_x.y that it needs, as "x.y", or "".
-  std::string glibc_version() const;
 };
 
 // Nothing for whatever the loader would not load: other files, object files, damaged files.
 std::optional<ElfFile> read_elf(const ContentReader& reader);
+
+// The glibc release that brought a symbol version, as "x.y"; "" if the version is not glibc's.
+std::string glibc_release_of(std::string_view version);
+
+// The symbol versions that a library defines.
+Strings defined_versions(const ContentReader& reader);
 
 // None if the table is absent or damaged; the loader does not need it.
 std::vector<Elf64_Shdr> read_sections(const ContentReader& reader, const Elf64_Ehdr& header);

@@ -8,7 +8,8 @@
 
 namespace envpack {
 
-// Never bundled: glibc's parts must match the executor's loader, and drivers its kernel.
+// Neither is bundled like other libraries: glibc's parts must match the loader, and drivers the
+// kernel.
 bool is_glibc_library(std::string_view name);
 bool is_driver_library(std::string_view name);
 
@@ -19,6 +20,8 @@ bool is_loadable(const std::string& path, const std::string& machine);
 class HostLibraries {
  public:
   explicit HostLibraries(std::string machine);
+  // The file name that ctypes.util.find_library() gives for a short name such as "magic", or "".
+  std::string full_name_of(const std::string& short_name) const;
   std::optional<std::string> find(const std::string& name) const;
 
  private:

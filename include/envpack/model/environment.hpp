@@ -36,6 +36,7 @@ struct Interpreter {
   std::string extensions;     // lib-dynload
   std::string headers;
   std::string platform_header;  // the real pyconfig.h, where the one in `headers` only forwards
+  std::string libpython;        // the shared library, which the program itself may not use
   std::string site_packages;
   Strings search_path;   // sys.path
   Strings site_folders;  // the folders whose .pth files it reads, the system's included

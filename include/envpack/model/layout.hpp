@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include "envpack/model/launch_settings.hpp"
 
 namespace envpack::layout {
 
@@ -12,10 +13,11 @@ constexpr std::string_view kManifest = ".envpack/manifest.json";
 constexpr std::string_view kIndex = ".envpack/index";
 constexpr std::string_view kLocation = ".envpack/location";  // written by the stub
 constexpr std::string_view kLock = ".envpack/lock";          // written by the stub
+constexpr std::string_view kViewedTree = ".envpack/tree";    // in a view, a link to its tree
 constexpr std::string_view kEntryPoint = ".envpack/entry-point";
 constexpr std::string_view kPython = "bin/python";
-constexpr std::string_view kStub = "bin/envpack-unpack";
-constexpr std::string_view kLauncher = "bin/envpack-python";
+constexpr std::string_view kStub = launch::kStub;
+constexpr std::string_view kRelocatingPython = "bin/envpack-python";
 constexpr std::string_view kLibraries = "lib";
 constexpr std::string_view kOutsideCode = "lib/envpack";  // what sys.path had outside the prefix
 constexpr std::string_view kCertificates = "ssl/cert.pem";
@@ -23,6 +25,9 @@ constexpr std::string_view kHostCertificates = "ssl/host-cert.pem";
 constexpr std::string_view kSslProviders = "lib/ossl-modules";
 constexpr std::string_view kTimeZones = "share/zoneinfo";
 constexpr std::string_view kTerminfo = "share/terminfo";
+
+// A launcher takes the name of the program bin/tool, which becomes bin/.tool-real.
+constexpr std::string_view kRealSuffix = "-real";
 
 // Stands for the environment's location in values that are completed at run time.
 constexpr std::string_view kPrefixToken = "@ENVPACK_PREFIX@";

@@ -57,7 +57,8 @@ struct Record {
 struct Platform {
   std::string machine;
   std::string glibc;
-  Strings glibc_files;                            // those that need this version
+  Strings glibc_files;        // those that need this version
+  std::string carried_glibc;  // its version, if the archive has one for hosts whose own is too old
   std::map<std::string, Strings> host_libraries;  // each with the files that need it
 };
 

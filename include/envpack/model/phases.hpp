@@ -22,8 +22,11 @@ struct Context {
   const Filter& filter;
 };
 
-// The machines that will run the archive. An empty version is not checked.
+// The machines that will run the archive. With no glibc version they may be any Linux with glibc,
+// and with kNoGlibc they have none.
 struct Target {
+  static constexpr std::string_view kNoGlibc = "0.0";
+
   std::string machine;
   std::string glibc{};
   std::string python{};
@@ -80,6 +83,10 @@ struct Inventory : Payload {
   std::map<std::string, std::string, std::less<>> mounts{};  // copied folders, and their places
   std::set<std::string, std::less<>> off_limits{};           // paths on disk that are never packed
 
+  Strings wanted_libraries{};  // the host's, which no binary names but the user has asked for
+  std::map<std::string, std::string>
+      opened_libraries{};  // those that code opens by name, and one module each
+
   // Where the tree would have a path on disk, by any spelling of the prefix or through any mount.
   std::optional<std::string> locate(std::string_view source) const;
 };
@@ -87,7 +94,7 @@ struct Inventory : Payload {
 // The environment as it works on the target, whatever it is then wrapped in.
 struct Image : Payload {
   Platform platform{};
-  std::map<std::string, std::string> glibc_needs{};  // the version that each binary needs
+  std::map<std::string, std::string> glibc_needs{};  // for each binary, what the host must have
   Strings prefixes{};                                // those that its files hold
   bool has_stub = false;                             // which can rewrite those prefixes later
 };

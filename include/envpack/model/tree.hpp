@@ -31,6 +31,7 @@ struct Entry {
   bool is_listed = false;  // a package's metadata lists it
   bool is_elf = false;
   bool is_script = false;
+  bool is_launcher = false;
   bool is_padded = false;  // conda installed it, so prefixes in it may be followed by spare NULs
   std::uint16_t mode = 0644;
   int package = kNoPackage;
@@ -42,6 +43,9 @@ struct Entry {
   std::uint64_t size() const { return is_file() ? content.size() : 0; }
   bool is_executable() const { return (mode & 0100) != 0; }
 };
+
+// Where the real program lies once a launcher has taken its path.
+std::string real_program_of(std::string_view path);
 
 // The entry for something on disk. A link is taken as it is.
 Entry entry_for(std::string source, const struct stat& status, Origin origin);

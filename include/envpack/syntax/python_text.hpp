@@ -19,6 +19,9 @@ std::vector<std::string_view> quoted_paths_in(std::string_view source);
 // The string literals that hold an absolute path and no escape, each with its quotes.
 std::vector<std::string_view> absolute_literals_in(std::string_view source);
 
+// The names that are given to ctypes or cffi to open: "libmagic.so.1", or for short "magic".
+Strings libraries_opened_in(std::string_view source);
+
 // Whether Python runs this line of a .pth file.
 bool is_import_line(std::string_view line);
 // The folder that a line of a .pth file adds to sys.path, or "" for a comment or an import.

@@ -26,4 +26,8 @@ std::optional<Location> find_location(const Content& file, const Fixup& fixup,
                                       const Manifest& manifest,
                                       const std::vector<Location>& candidates);
 
+// A file of the tree as it would be at `prefix`. Nothing if it has changed since it was packed.
+std::optional<Content> relocated_content(const std::string& root, const Fixup& fixup,
+                                         const Manifest& manifest, const std::string& prefix);
+
 }  // namespace envpack

@@ -31,11 +31,14 @@ void add_standard_library(Survey& survey, const Interpreter& python) {
   const bool wants_tests = survey.filter.asks_for(home + "/test");
   add_folder(
       survey, python.stdlib, home, Origin::base, [&](std::string_view path, bool) -> std::string {
-        if (path == "test" && !wants_tests) return "the standard library's own tests";
+        if (is_any_of(name_of(path), {"test", "tests", "idle_test"}) && !wants_tests)
+          return "the standard library's own tests";
         if (path == "site-packages" || path == "dist-packages" || path == "EXTERNALLY-MANAGED" ||
             path == "sitecustomize.py" || source_of_bytecode(path) == "sitecustomize.py") {
           return "belongs to the base installation";
         }
+        if (contains(name_of(path), ".opt-") && path.ends_with(".pyc"))
+          return "bytecode for python -O";
         const bool is_for_linking =
             path.starts_with("config-") && name_of(path).starts_with("libpython");
         return is_for_linking ? "only for linking against Python" : "";
@@ -43,6 +46,10 @@ void add_standard_library(Survey& survey, const Interpreter& python) {
   if (is_folder(python.extensions) && !below(python.stdlib, python.extensions)) {
     add_folder(survey, python.extensions, home + "/lib-dynload", Origin::base);
   }
+  // Programs that embed Python, such as Jep and PyFlink, load this.
+  if (const auto path = join(layout::kLibraries, name_of(python.libpython));
+      !python.libpython.empty() && !survey.tree.has(path))
+    add_copy(survey, python.libpython, path, Origin::base);
   // Cython, Triton and others compile against these at run time.
   if (is_folder(python.headers)) {
     const auto headers = join("include", name_of(python.headers));

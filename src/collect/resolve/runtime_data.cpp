@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "envpack/base/path.hpp"
+#include "envpack/elf/elf_file.hpp"
 #include "resolve/resolve.hpp"
 #include "scan/walk.hpp"
 
@@ -12,6 +13,31 @@ void copy_first_present(Survey& survey, const Strings& sources, std::string_view
   const auto source = std::ranges::find_if(sources, exists);
   if (source != sources.end() && survey.tree.follow(path) == nullptr)
     add_copy(survey, *source, std::string(path), Origin::base, skip);
+}
+
+// Tcl and Tk are partly scripts, which they also look for in lib/ beside the program's bin/.
+void add_tcl_scripts(Survey& survey, const Interpreter& python) {
+  for (const auto& module : list_folder(python.extensions)) {
+    if (!module.starts_with("_tkinter.")) continue;
+    const auto content = Content::of_file(join(python.extensions, module));
+    const auto elf = read_elf(ContentReader(content)).value_or(ElfFile());
+    for (const auto& needed : elf.needed) {
+      if (!starts_with_any(needed.text, {"libtcl8", "libtk8", "libtcl9"})) continue;
+      // Tk 9's library is named libtcl9tk9.0.so.
+      const auto stem = before(needed.text, ".so").substr(3);
+      const auto name = contains(stem, "tk") ? stem.substr(stem.find("tk")) : stem;
+      Strings sources;
+      for (const auto& folder : Strings{join(python.base_prefix, "lib"), "/usr/share/tcltk",
+                                        "/usr/share", "/usr/lib", "/usr/local/lib"}) {
+        if (exists(join(join(folder, name), name.starts_with("tk") ? "tk.tcl" : "init.tcl")))
+          sources.push_back(join(folder, name));
+      }
+      copy_first_present(
+          survey, sources, join(layout::kLibraries, name), [](std::string_view path, bool) {
+            return std::string(is_any_of(path, {"demos", "tzdata"}) ? "not needed to run Tcl" : "");
+          });
+    }
+  }
 }
 
 }  // namespace
@@ -32,6 +58,7 @@ void resolve_runtime_data(Survey& survey) {
                        layout::kHostCertificates);
   }
 
+  add_tcl_scripts(survey, python);
   const auto wheels = normalize(python.pip_wheels);
   if (const auto path = below(python.base_prefix, wheels))
     copy_first_present(survey, {wheels}, *path);

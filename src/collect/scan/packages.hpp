@@ -16,6 +16,9 @@ void read_packages(Survey& survey);
 // The packages with this conda or distribution name, compared as PyPI compares names.
 std::vector<int> find_packages(Survey& survey, std::string_view name);
 
+// Notes the libraries that modules open by name, as with ctypes.
+void find_opened_libraries(Survey& survey);
+
 // Warns of requirements that only the packer's ~/.local or PYTHONPATH meets.
 void check_requirements(Survey& survey);
 

@@ -138,10 +138,12 @@ std::string Slimmer::reason_for(const std::string& path) const {
              : std::string(kSlimReason).append(kind);
 }
 
-void strip_binaries(Survey& survey) {
-  const auto reason = fmt::format("{}debug sections", kSlimReason);
+void strip_binaries(Survey& survey, bool slim) {
+  const auto reason =
+      fmt::format("{}debug sections", slim ? kSlimReason : "the base interpreter's ");
   auto binaries = survey.tree.select([&](const Tree::Item& item) {
-    return item.second.is_elf && !survey.filter.verdict(item.first, reason).empty();
+    return item.second.is_elf && (slim || item.second.origin == Origin::base) &&
+           !survey.filter.verdict(item.first, reason).empty();
   });
   std::vector<std::uint64_t> saved(binaries.size());
   parallel_for(binaries.size(), survey.threads, [&](std::size_t i, unsigned) {

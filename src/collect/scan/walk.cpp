@@ -82,6 +82,19 @@ Tree::Entries::iterator enter(Survey& survey, const std::string& top_path, Listi
   return next;
 }
 
+// An extracted archive is packed again with its programs under their own names.
+void remove_launchers(Tree& tree) {
+  Strings paths;
+  for (const auto& [path, entry] : tree) {
+    if (entry.is_file() && entry.is_executable() && tree.has(real_program_of(path)))
+      paths.push_back(path);
+  }
+  for (const auto& path : paths) {
+    *tree.find(path) = *tree.find(real_program_of(path));
+    tree.erase(real_program_of(path));
+  }
+}
+
 }  // namespace
 
 void add_folder(Survey& survey, const std::string& source, const std::string& place, Origin origin,
@@ -125,10 +138,12 @@ void scan_environment(Survey& survey) {
   const auto& caches = survey.environment.caches;
   add_folder(survey, survey.environment.prefix, "", Origin::environment,
              [&](std::string_view path, bool) -> std::string {
-               if (path == layout::kOwnFolder) return "an earlier archive's metadata";
+               if (is_any_of(path, {layout::kOwnFolder, launch::kGlibcFolder, launch::kHelper}))
+                 return "an earlier archive's own files";
                return std::ranges::find(caches, path) != caches.end() ? "a base install's cache"
                                                                       : "";
              });
+  if (exists(join(survey.environment.prefix, layout::kOwnFolder))) remove_launchers(survey.tree);
   if (!caches.empty()) {
     survey.reporter.note("this is a conda base install: left out " + list_some(caches));
   }

@@ -27,8 +27,10 @@ function _envpack_set -a name
     set -gx $name $argv[2..-1]
 end
 
-function _envpack_default -a name value
-    set -q $name; or _envpack_set $name $value
+# Scripts and settings that name the old folder are right only in the relocated view.
+function _envpack_use_view --no-scope-shadowing
+    set -l view ("$_envpack_root/bin/envpack-unpack" --print-root | string collect)
+    and set _envpack_root $view
 end
 
 function _envpack_prepend -a folder
@@ -37,4 +39,4 @@ end
 
 # VARIABLES
 
-functions -e _envpack_set _envpack_default _envpack_prepend
+functions -e _envpack_set _envpack_use_view _envpack_prepend

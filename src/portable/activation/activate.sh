@@ -32,6 +32,7 @@ esac
 # The dot keeps a final newline in the folder's name.
 _envpack_root=$(cd -P -- "${_envpack_file%/*}/.." >/dev/null && printf '%s.' "$PWD")
 _envpack_root=${_envpack_root%.}
+_envpack_title=${_envpack_root##*/}
 
 if [ -n "${_envpack_names-}${_OLD_VIRTUAL_PATH-}" ] && command -v deactivate >/dev/null; then
   deactivate
@@ -62,8 +63,10 @@ _envpack_set() {
   export "$1=$2"
 }
 
-_envpack_default() {
-  eval "[ -n \"\${$1+set}\" ]" || _envpack_set "$1" "$2"
+# Scripts and settings that name the old folder are right only in the relocated view.
+_envpack_use_view() {
+  _envpack_name=$("$_envpack_root/bin/envpack-unpack" --print-root && echo .) &&
+    _envpack_root=${_envpack_name%.} || :
 }
 
 _envpack_prepend() {
@@ -77,11 +80,11 @@ unset PYTHONHOME
 if [ -n "${PS1-}" ] && [ -z "${VIRTUAL_ENV_DISABLE_PROMPT-}" ]; then
   _envpack_save PS1
   # A prompt is expanded again each time, so only a plain name may go into it.
-  case ${_envpack_root##*/} in
+  case $_envpack_title in
     *[!A-Za-z0-9._-]*) PS1="(env) $PS1" ;;
-    *) PS1="(${_envpack_root##*/}) $PS1" ;;
+    *) PS1="($_envpack_title) $PS1" ;;
   esac
 fi
-unset _envpack_file _envpack_id _envpack_name _envpack_root
-unset -f _envpack_save _envpack_set _envpack_default _envpack_prepend
+unset _envpack_file _envpack_id _envpack_name _envpack_root _envpack_title
+unset -f _envpack_save _envpack_set _envpack_use_view _envpack_prepend
 hash -r 2>/dev/null || :

@@ -15,7 +15,41 @@ HOST_STORES = (
 
 
 def find_root(way_up: bytes) -> bytes:
-    return os.path.abspath(os.path.join(os.path.dirname(os.fsencode(__file__)), way_up))
+    """In a relocated view, Python was started by the view's path, but is known by the tree's."""
+    root = os.path.abspath(os.path.join(os.path.dirname(os.fsencode(__file__)), way_up))
+    if os.path.islink(root + b"/.envpack/tree"):
+        view, tree = os.fsdecode(root), os.fsdecode(os.readlink(root + b"/.envpack/tree"))
+        for name in ("executable", "_base_executable"):
+            if getattr(sys, name, "").startswith(view + "/"):
+                setattr(sys, name, tree + getattr(sys, name)[len(view) :])
+    return root
+
+
+def is_relocated(root: bytes) -> bool:
+    """Whether the paths that are compiled into the libraries are right."""
+    marks = (b"/.envpack/tree", b"/.envpack/location")
+    has_stub = os.path.exists(root + b"/bin/envpack-unpack")
+    return not has_stub or any(os.path.exists(root + mark) for mark in marks)
+
+
+def fingerprint(name: bytes) -> bytes:
+    value = os.environb.get(name, b"")
+    return b"%s=%x" % (name, int.from_bytes(value + b"=", "big") % 4294967291)
+
+
+def forget_other_archive(root: bytes, names: "list[bytes]") -> None:
+    """Values that another archive set are not the job's, unless the job has changed them since."""
+    marks, _, other = os.environb.get(b"_ENVPACK_SET", b"").partition(b"@")
+    for mark in marks.split() if other != root else ():
+        if fingerprint(mark.partition(b"=")[0]) == mark:
+            os.environb.pop(mark.partition(b"=")[0], None)
+    # Its bin/activate leaves no marks, but its folder shows in what that set.
+    for variable in (b"CONDA_PREFIX", b"VIRTUAL_ENV"):
+        other = os.environb.get(variable, root)
+        if other != root and os.path.exists(other + b"/.envpack"):
+            for name in names:
+                if other + b"/" in os.environb.get(name, b"") + b"/":
+                    del os.environb[name]
 
 
 def value_of(name: bytes) -> bytes:
@@ -58,8 +92,12 @@ def set_variable(name: bytes, template: bytes, if_set: bytes, root: bytes) -> No
 def activate(
     root: bytes, variables: "dict[bytes, tuple[bytes, bytes]]", folders: "list[bytes]"
 ) -> None:
+    forget_other_archive(root, list(variables))
+    unset = [name for name in variables if name not in os.environb]
     for name, (template, if_set) in variables.items():
         set_variable(name, template, if_set, root)
+    if unset:
+        os.environb[b"_ENVPACK_SET"] = b" ".join(map(fingerprint, unset)) + b"@" + root
     if b"PYTHONPATH" in variables:
         # These come after the job's own PYTHONPATH and before the standard library.
         stdlib = os.path.dirname(os.__file__)
@@ -99,3 +137,36 @@ def find_host_certificates(built_file: bytes, built_folder: bytes, last_resort: 
         store = last_resort
     if store is not None:
         os.environb[b"SSL_CERT_FILE"] = store
+
+
+def load_for_embedding_program(root: bytes, names: bytes) -> None:
+    """Packages find these through bin/python's search path, which a program such as Java lacks."""
+    program = os.path.realpath(b"/proc/self/exe") if os.path.exists("/proc/self") else b"python"
+    if b"python" in os.path.basename(program):
+        return
+    import _ctypes
+
+    for name in names.split(b"/"):
+        try:  # noqa: SIM105, as contextlib is not loaded yet
+            _ctypes.dlopen(os.fsdecode(root + b"/lib/" + name), os.RTLD_LAZY)
+        except OSError:
+            pass  # only the package that needs it will miss it
+
+
+def find_cache_folder() -> None:
+    """Numba, matplotlib and others keep caches in the home folder, which a worker may not have."""
+    if b"XDG_CACHE_HOME" in os.environb or os.access(value_of(b"HOME"), os.W_OK):
+        return
+    listed = b",".join(map(value_of, (b"LOCAL_DIRS", b"SPARK_LOCAL_DIRS", b"TMPDIR")))
+    for base in filter(os.path.isabs, [*listed.split(b","), b"/tmp"]):
+        folder = base + b"/envpack-cache-%d" % os.geteuid()
+        try:
+            if not os.path.lexists(folder):
+                os.makedirs(folder, 0o700, exist_ok=True)
+            status = os.lstat(folder)
+        except OSError:
+            continue
+        # Caches hold code, so nobody else may be able to write there.
+        if status.st_uid == os.geteuid() and status.st_mode & 0o170022 == 0o040000:
+            os.environb[b"XDG_CACHE_HOME"] = folder
+            return

@@ -35,18 +35,18 @@ ValueTemplate relocated(const Inventory& inventory, const std::string& name,
   return render(value, relocate, reference_to);
 }
 
+bool has_conda_libraries(const Inventory& inventory) {
+  return std::ranges::any_of(
+      inventory.tree, [](const auto& item) { return item.second.is_elf && item.second.is_padded; });
+}
+
 Activation describe(const Inventory& inventory) {
   const auto& environment = inventory.environment;
   Variables variables{{environment.prefix_variable, {in_tree("")}}};
-  if (inventory.tree.follow(layout::kCertificates) != nullptr) {
-    variables["SSL_CERT_FILE"] = {in_tree(layout::kCertificates)};
-    if (inventory.tree.follow("ssl/certs") != nullptr)
-      variables["SSL_CERT_DIR"] = {in_tree("ssl/certs")};
-  }
-  if (inventory.tree.follow(layout::kTerminfo) != nullptr) {
+  // conda's ncurses has its own folder compiled in, and so needs no variable.
+  if (inventory.tree.follow(layout::kTerminfo) != nullptr && !has_conda_libraries(inventory))
     variables["TERMINFO_DIRS"] = {"/etc/terminfo:/lib/terminfo:/usr/share/terminfo:" +
                                   in_tree(layout::kTerminfo)};
-  }
   Strings folders{"bin"};
   for (const auto& [name, variable] : environment.variables) {
     if (name != "PATH") {
@@ -91,16 +91,13 @@ constexpr Shell kPosixShell{"activate.sh", shell_quote, R"("${{{}-}}")",
 constexpr Shell kFish{"activate.fish", fish_quote, R"("${}")", "(id -u)",
                       "if {}; {}; else; {}; end"};
 
-std::string shell_line(const Shell& shell, const std::string& name, const Variable& variable,
-                       bool overrides) {
+std::string shell_line(const Shell& shell, const std::string& name, const Variable& variable) {
   const auto value_of = [&](std::string_view other) {
     if (other == "UID") return std::string(shell.user_id);
     return fmt::format(fmt::runtime(shell.value_of), other.empty() ? "_envpack_root" : other);
   };
   const auto assign = [&](const ValueTemplate& value) {
-    const bool extends = std::ranges::count(references_in(value), name) > 0;
-    return fmt::format("_envpack_{} {} {}", overrides || extends ? "set" : "default", name,
-                       render(value, shell.quote, value_of));
+    return fmt::format("_envpack_set {} {}", name, render(value, shell.quote, value_of));
   };
   Strings tests;
   for (const auto& other : references_in(variable.value_if_set))
@@ -110,7 +107,7 @@ std::string shell_line(const Shell& shell, const std::string& name, const Variab
                      assign(variable.value_if_set), assign(variable.value));
 }
 
-void add_hook(Inventory& inventory, const Activation& activation) {
+void add_hook(Inventory& inventory, const Activation& activation, const HostNeeds& needs) {
   const auto& python = *inventory.environment.python;
   const auto& site = inventory.site_folders[0];
   std::string variables;
@@ -127,16 +124,26 @@ void add_hook(Inventory& inventory, const Activation& activation) {
     calls +=
         fmt::format("find_time_zones(ROOT + {})\n", python_bytes(join("/", layout::kTimeZones)));
   }
-  if (inventory.tree.has(layout::kSslProviders)) {
+  const bool is_compiled_in = has_conda_libraries(inventory);
+  if (inventory.tree.has(layout::kSslProviders) && !is_compiled_in) {
     calls += fmt::format("find_ssl_providers(ROOT + {})\n",
                          python_bytes(join("/", layout::kSslProviders)));
   }
-  if (inventory.bundles_python() && !python.ca_file.empty() &&
-      inventory.tree.follow(layout::kCertificates) == nullptr) {
-    calls += fmt::format("find_host_certificates({}, {}, ROOT + {})\n",
-                         python_bytes(python.ca_file), python_bytes(python.ca_folder),
-                         python_bytes(join("/", layout::kHostCertificates)));
+  if (inventory.bundles_python() && !python.ca_file.empty()) {
+    const bool has_own = inventory.tree.follow(layout::kCertificates) != nullptr;
+    // conda's OpenSSL finds its own store, unless the tree could be neither relocated nor viewed.
+    calls += fmt::format(
+        "{}find_host_certificates({}, {}, ROOT + {})\n",
+        has_own && is_compiled_in ? "is_relocated(ROOT) or " : "",
+        python_bytes(has_own ? "" : python.ca_file), python_bytes(has_own ? "" : python.ca_folder),
+        python_bytes(join("/", has_own ? layout::kCertificates : layout::kHostCertificates)));
   }
+  if (!needs.inherited_libraries.empty()) {
+    const Strings names(needs.inherited_libraries.begin(), needs.inherited_libraries.end());
+    calls += fmt::format("load_for_embedding_program(ROOT, {})\n",
+                         python_bytes(fmt::format("{}", fmt::join(names, "/"))));
+  }
+  calls += "find_cache_folder()\n";
   inventory.tree
       .put_file(site + "/_envpack_hook.py", fmt::format("{}\n\n{}", asset("hook.py"), calls))
       .origin = Origin::envpack;
@@ -145,12 +152,11 @@ void add_hook(Inventory& inventory, const Activation& activation) {
       "import os; os.environ.get('ENVPACK_NO_HOOK') or __import__('_envpack_hook')\n");
 }
 
-void add_script(Inventory& inventory, const Shell& shell, const Activation& activation) {
-  std::string calls;
+void add_script(Inventory& inventory, const Shell& shell, const Activation& activation,
+                bool uses_view) {
+  std::string calls = uses_view ? "_envpack_use_view\n" : "";
   for (const auto& [name, variable] : activation.variables) {
-    // The location is this environment's to say, even if another was active.
-    calls +=
-        shell_line(shell, name, variable, name == inventory.environment.prefix_variable) + '\n';
+    calls += shell_line(shell, name, variable) + '\n';
   }
   std::string prepends;
   for (const auto& folder : activation.path_folders) {
@@ -163,11 +169,11 @@ void add_script(Inventory& inventory, const Shell& shell, const Activation& acti
 
 }  // namespace
 
-void add_activation(Inventory& inventory) {
+void add_activation(Inventory& inventory, const HostNeeds& needs, bool uses_view) {
   const auto activation = describe(inventory);
-  if (inventory.environment.python) add_hook(inventory, activation);
-  add_script(inventory, kPosixShell, activation);
-  add_script(inventory, kFish, activation);
+  if (inventory.environment.python) add_hook(inventory, activation, needs);
+  add_script(inventory, kPosixShell, activation, uses_view);
+  add_script(inventory, kFish, activation, uses_view);
   if (inventory.tree.has("bin/activate.csh"))
     inventory.tree.put_file("bin/activate.csh", std::string(asset("activate.csh")));
   // Scripts written for conda-pack say "source bin/deactivate".

@@ -16,6 +16,8 @@ struct Rule {
 };
 
 constexpr std::array kRules{
+    Rule{[](auto&, auto path, auto, auto&) { return path.ends_with("/ctypes/util.py"); },
+         rewrite_find_library},
     Rule{[](auto&, auto, auto, auto& entry) { return entry.is_script; }, rewrite_shebang},
     Rule{[](auto& inventory, auto path, auto name, auto&) {
            return (name.ends_with(".pth") || name == "sitecustomize.py") &&

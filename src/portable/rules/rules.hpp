@@ -10,6 +10,7 @@ void rewrite_pth(const Inventory& inventory, Tree::Item& item);
 void rewrite_sysconfig(const Inventory& inventory, Tree::Item& item);
 void rewrite_sysconfig_vars(const Inventory& inventory, Tree::Item& item);
 void rewrite_build_details(const Inventory& inventory, Tree::Item& item);
+void rewrite_find_library(const Inventory& inventory, Tree::Item& item);
 void rewrite_pkg_config(const Inventory& inventory, Tree::Item& item);
 void rewrite_kernelspec(const Inventory& inventory, Tree::Item& item);
 

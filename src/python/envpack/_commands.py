@@ -40,6 +40,7 @@ def pack(
     ignore_missing_files: bool = False,
     exclude_packages: Iterable[str] = (),
     include_variables: Iterable[str] = (),
+    bundle_libraries: Iterable[str] = (),
     slim: bool = False,
     compile: bool = False,
     reuse: PathLike | None = None,
@@ -54,7 +55,14 @@ def pack(
     ("exclude", pattern) and ("include", pattern) pairs, in order.
     """
     given = dict(locals())
-    for special in ("verbose", "zip_64", "filters", "exclude_packages", "include_variables"):
+    for special in (
+        "verbose",
+        "zip_64",
+        "filters",
+        "exclude_packages",
+        "include_variables",
+        "bundle_libraries",
+    ):
         del given[special]
     given["no_zip_64"] = not zip_64
     given["arcroot"] = arcroot or None  # some formats refuse the option, even when it is empty
@@ -68,6 +76,7 @@ def pack(
         options.append((kind, pattern))
     options += [("exclude_package", package) for package in as_names(exclude_packages)]
     options += [("include_variable", variable) for variable in as_names(include_variables)]
+    options += [("bundle_library", library) for library in as_names(bundle_libraries)]
 
     arguments = ["pack"]
     for key, value in options:

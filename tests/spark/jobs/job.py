@@ -20,9 +20,9 @@ def check(spark, extra_module="json"):
 
         import pyarrow
 
-        root = os.path.realpath(sys.prefix) + "/"
+        root = os.path.dirname(os.path.dirname(os.path.realpath(sys.executable))) + "/"
         for path in ("/proc/self/exe", os.__file__, pd.__file__, pyarrow.__file__):
-            assert os.path.realpath(path).startswith(root), path
+            assert os.path.realpath(path).startswith((root, os.path.realpath(sys.prefix))), path
         assert not [
             folder for folder in hidden if folder and os.path.isdir(folder) and os.listdir(folder)
         ]
@@ -30,6 +30,8 @@ def check(spark, extra_module="json"):
         zoneinfo.ZoneInfo("Europe/Paris")
         where = importlib.import_module(extra_module).__file__
         kind = "conda" if os.path.isdir(root + "conda-meta") else "venv"
+        with open("/proc/self/maps") as maps:
+            kind += "+glibc" if "/lib/envpack/glibc/libc.so" in maps.read() else ""
         return numbers.map(lambda n: json.dumps([int(n) * 2, kind, where]))
 
     rows = [
