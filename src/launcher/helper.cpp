@@ -32,7 +32,7 @@ void restore_name(char** arguments, const char* letters) {
   restore_name(arguments, after(kFirstArgument, *added));
   for (char** variable = added; *variable != nullptr; ++variable) {
     // glibc reads this variable once, the first time that it looks for a character set's module.
-    if (after("GCONV_PATH=", *variable) != nullptr) iconv_open("ENVPACK", "UTF-8");
+    if (after("GCONV_PATH=", *variable) != nullptr) (void)iconv_open("ENVPACK", "UTF-8");
   }
   // A library's constructor may have set a variable, which makes `environ` a copy.
   for (; *added != nullptr; *added++ = nullptr) {

@@ -114,7 +114,7 @@ std::string make_entry(const std::string& folder, const CacheRequest& request) {
   const auto entry = make_private(join(cache, request.key));
   const File lock(join(entry, "lock"), O_RDWR | O_CREAT | O_NOFOLLOW, 0600);
   lock.lock();
-  const auto root = use(entry);
+  auto root = use(entry);
   if (is_ready(entry)) return root;
   prune(cache);
   for (const auto& name : list_folder(entry)) {

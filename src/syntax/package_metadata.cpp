@@ -1,5 +1,7 @@
 #include "envpack/syntax/package_metadata.hpp"
 
+#include <algorithm>
+
 namespace envpack {
 
 Strings first_column(std::string_view csv) {

@@ -127,7 +127,7 @@ std::vector<Record> records_on_disk(const std::string& root, const Manifest& man
   for (auto& [path, mismatch] : mismatches) {
     if (!mismatch.found) continue;
     auto& record = records.emplace_back(std::move(*mismatch.found));
-    if (record.type == EntryType::file && record.hash == Digest())
+    if (record.type == EntryType::file && record.hash == Digest{})
       record.hash = hash_content(Content::of_file(join(root, path)));
   }
   std::ranges::sort(records, {}, &Record::path);

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <mutex>
 
-#include <ranges>
 #include "envpack/base/path.hpp"
 #include "envpack/syntax/python_text.hpp"
 #include "privacy/privacy.hpp"
@@ -218,7 +217,8 @@ class ProjectCopier {
   Strings finish() {
     Strings names;
     auto items = survey_.tree.under(project_.place);
-    for (auto* item : std::views::reverse(items)) {
+    std::ranges::reverse(items);
+    for (auto* item : items) {
       const auto path = inner(item->first);
       const bool is_folder = item->second.type == EntryType::folder;
       const auto need = is_folder ? layout_.need_of(path) : Need::nothing;

@@ -1,6 +1,7 @@
 #include "scan/selection.hpp"
 
 #include <algorithm>
+#include <memory>
 #include <set>
 
 #include "envpack/base/path.hpp"

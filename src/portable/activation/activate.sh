@@ -65,8 +65,9 @@ _envpack_set() {
 
 # Scripts and settings that name the old folder are right only in the relocated view.
 _envpack_use_view() {
-  _envpack_name=$("$_envpack_root/bin/envpack-unpack" --print-root && echo .) &&
-    _envpack_root=${_envpack_name%.} || :
+  if _envpack_name=$("$_envpack_root/bin/envpack-unpack" --print-root && echo .); then
+    _envpack_root=${_envpack_name%.}
+  fi
 }
 
 _envpack_prepend() {
