@@ -66,10 +66,11 @@ Activation describe(const Inventory& inventory) {
   }
   Activation activation{{variables.begin(), variables.end()}, folders};
   // A name in a template means the value from before activation, so its readers come first.
-  std::ranges::stable_partition(activation.variables, [](const auto& pair) {
-    const auto names = references_in(pair.second.value + pair.second.value_if_set);
-    return std::ranges::any_of(names, [&](const auto& name) { return name != pair.first; });
-  });
+  std::stable_partition(
+      activation.variables.begin(), activation.variables.end(), [](const auto& pair) {
+        const auto names = references_in(pair.second.value + pair.second.value_if_set);
+        return std::ranges::any_of(names, [&](const auto& name) { return name != pair.first; });
+      });
   return activation;
 }
 
