@@ -7,7 +7,6 @@ permissions:
 jobs:
   release:
     runs-on: ubuntu-latest
-    # The build's glibc is the oldest that the binaries run on.
     container: debian:12
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends git ca-certificates gh
