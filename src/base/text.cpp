@@ -104,15 +104,15 @@ bool version_less(std::string_view left, std::string_view right) {
 
 std::string percent_encode(std::string_view bytes) {
   std::string text;
-  text.reserve(bytes.size());
-  for (const unsigned char c : bytes) {
-    if (c < 0x20 || c > 0x7e || c == '%' || c == '"' || c == '\\') {
-      text += fmt::format("%{:02X}", c);
-    } else {
-      text += static_cast<char>(c);
-    }
+  while (true) {
+    const auto* special = std::ranges::find_if(bytes, [](unsigned char c) {
+      return c < 0x20 || c > 0x7e || c == '%' || c == '"' || c == '\\';
+    });
+    text.append(bytes.begin(), special);
+    if (special == bytes.end()) return text;
+    text += fmt::format("%{:02X}", static_cast<unsigned char>(*special));
+    bytes = {special + 1, bytes.end()};
   }
-  return text;
 }
 
 std::string percent_decode(std::string_view text) {

@@ -180,7 +180,7 @@ class Parser {
     repeatable("--application", "NAME", pack.selection.application_packages,
                "Count this package as a local project");
     option(app_, "--compress-level", "LEVEL", pack.output.level,
-           "From 0 to 9, or to 19 for tar.zst. Default: 4, and 3 for oci");
+           "From 0 to 9, or to 19 for tar.zst. Default: 4, but 7 for tar.zst and 3 for oci");
     app_.add_flag("-f,--force", pack.output.force,
                   "Replace the output, reusing its unchanged chunks, and create its folder");
     text("--reuse", "PATH", pack.output.reuse,

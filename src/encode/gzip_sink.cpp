@@ -27,20 +27,23 @@ class GzipSink : public Sink {
   void encode(const Chunk& chunk, SliceReader& slices, Workplace at) override {
     auto& raw = workers_[at.worker].raw;
     auto& slot = slots_[at.slot];
-    raw.clear();
     const auto kind = kind_of_content(chunk);
-    Digest key{};
-    const auto fetch = [&](const Digest& content) {
-      key = hash_bytes(bytes_of(content) + bytes_of(kind));
-      return old_.fetch(key, slot.packed);
+    const auto key_for = [&](const Digest& content) {
+      return hash_bytes(bytes_of(content) + bytes_of(kind));
     };
-    const auto recalled =
-        old_.is_empty() ? std::nullopt : recall_tar_chunk(chunk, slices, options_.arcroot);
-    auto old = recalled ? fetch(*recalled) : std::nullopt;
-    if (!old) old = fetch(append_tar_chunk(chunk, slices, options_.arcroot, raw));
+    const auto old = old_.is_empty()
+                         ? std::nullopt
+                         : old_.fetch(key_for(hash_tar_chunk(chunk, slices, options_.arcroot, raw)),
+                                      slot.packed);
     slot.is_reused = old.has_value();
-    slot.row = old ? *old : compress(raw.view(), kind, at.worker, slot.packed);
-    slot.row.key = key;
+    if (old) {
+      slot.row = *old;
+    } else {
+      raw.clear();
+      const auto content = append_tar_chunk(chunk, slices, options_.arcroot, raw);
+      slot.row = compress(raw.view(), kind, at.worker, slot.packed);
+      slot.row.key = key_for(content);
+    }
     slot.row.continues = chunk[0].is_first() ? 0 : 1;
   }
 

@@ -22,7 +22,7 @@ class Sink {
  public:
   virtual ~Sink() = default;
 
-  virtual std::uint64_t chunk_size() const { return 3 * kHashBlock; }
+  virtual std::uint64_t chunk_size() const { return kHashBlock; }
   virtual void encode(const Chunk& chunk, SliceReader& slices, Workplace at) = 0;
   virtual void append(const Chunk& chunk, std::size_t slot) = 0;
   virtual void finish() = 0;

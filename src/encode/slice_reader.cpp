@@ -18,18 +18,20 @@ std::string SliceReader::question_for(const Slice& slice, std::uint64_t offset) 
   return bytes_of(slice.offset + offset) + (is_searched(slice.path()) ? question_ : "");
 }
 
-std::optional<Digest> SliceReader::recall(const Slice& slice) {
-  if (!slice.entry().is_file()) return Digest();
+Digest SliceReader::hash(const Slice& slice, Buffer& scratch) {
+  if (!slice.entry().is_file()) return {};
   std::vector<Digest> blocks;
   Findings findings;
   for (std::uint64_t done = 0; done < slice.size; done += kHashBlock) {
     const auto fact = facts_.recall(slice.entry().content, question_for(slice, done));
-    if (!fact) break;
+    if (!fact) {
+      scratch.clear();
+      return read(slice, scratch.extend(slice.size));
+    }
     blocks.push_back(fact->bytes);
     findings.is_binary = fact->flag != 0;
   }
-  return blocks.size() * kHashBlock < slice.size ? std::nullopt
-                                                 : std::optional(record(slice, blocks, findings));
+  return record(slice, blocks, findings);
 }
 
 Digest SliceReader::read(const Slice& slice, std::span<char> buffer) {
@@ -63,7 +65,8 @@ Digest SliceReader::record(const Slice& slice, const std::vector<Digest>& blocks
   details.item = slice.item;
   details.blocks.resize((slice.entry().size() + kHashBlock - 1) / kHashBlock);
   std::ranges::copy(blocks, &details.blocks[slice.offset / kHashBlock]);
-  details.findings.add(findings);
+  details.findings[slice.offset] = findings;
+  details.has_sites = details.has_sites || !findings.sites.empty();
   return hash;
 }
 
@@ -71,12 +74,14 @@ void SliceReader::complete(Manifest& manifest, const PrefixJudge& judge, unsigne
   std::vector<Details*> holders;
   for (auto& [member, details] : details_) {
     hashes_[member] = hash_of_blocks(details.blocks);
-    if (!details.findings.sites.empty()) holders.push_back(&details);
+    if (details.has_sites) holders.push_back(&details);
   }
   std::vector<Fixup> fixups(holders.size());
   parallel_for(holders.size(), threads, [&](std::size_t i, unsigned) {
     const auto& [path, entry] = *holders[i]->item;
-    fixups[i] = describe_fixup(path, entry, std::move(holders[i]->findings), spellings_, judge);
+    Findings findings;
+    for (const auto& [offset, part] : holders[i]->findings) findings.add(part);
+    fixups[i] = describe_fixup(path, entry, std::move(findings), spellings_, judge);
   });
   std::erase_if(fixups, [](const Fixup& fixup) { return fixup.sites.empty(); });
 

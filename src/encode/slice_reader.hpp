@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "chunks.hpp"
+#include "envpack/base/buffer.hpp"
 #include "envpack/model/file_facts.hpp"
 #include "envpack/model/manifest.hpp"
 #include "envpack/prefix/prefix.hpp"
@@ -15,11 +16,10 @@ class SliceReader {
  public:
   SliceReader(const Tree& tree, Strings spellings, FileFacts& facts);
 
-  // Fills `buffer` and returns a hash of it. Any thread may call this, once for each slice.
+  // Fills `buffer` and returns a hash of it. Any thread may call this, for slices of its own.
   Digest read(const Slice& slice, std::span<char> buffer);
-  // As read(), without the bytes. Nothing unless an earlier pack has read them and found no prefix.
-  std::optional<Digest> recall(const Slice& slice);
-
+  // The same hash. The slice is not read if an earlier pack has read it and found no prefix.
+  Digest hash(const Slice& slice, Buffer& scratch);
   // Adds the records and the fixups once every slice is loaded.
   void complete(Manifest& manifest, const PrefixJudge& judge, unsigned threads);
 
@@ -28,7 +28,8 @@ class SliceReader {
   struct Details {
     const Tree::Item* item = nullptr;
     std::vector<Digest> blocks;
-    Findings findings;
+    std::map<std::uint64_t, Findings> findings;  // by offset, since a slice may be read twice
+    bool has_sites = false;
   };
 
   std::string question_for(const Slice& slice, std::uint64_t offset) const;

@@ -95,14 +95,10 @@ Digest append_tar_chunk(const Chunk& chunk, SliceReader& slices, const std::stri
   return hash_bytes(key);
 }
 
-std::optional<Digest> recall_tar_chunk(const Chunk& chunk, SliceReader& slices,
-                                       const std::string& arcroot) {
+Digest hash_tar_chunk(const Chunk& chunk, SliceReader& slices, const std::string& arcroot,
+                      Buffer& scratch) {
   std::string key = arcroot + '\0';
-  for (const auto& slice : chunk) {
-    const auto hash = slices.recall(slice);
-    if (!hash) return std::nullopt;
-    add_to_key(key, slice, *hash);
-  }
+  for (const auto& slice : chunk) add_to_key(key, slice, slices.hash(slice, scratch));
   return hash_bytes(key);
 }
 

@@ -38,9 +38,9 @@ class BufferWriter {
 Digest append_tar_chunk(const Chunk& chunk, SliceReader& slices, const std::string& arcroot,
                         Buffer& out);
 
-// The same hash without reading anything, if every file in the chunk is remembered.
-std::optional<Digest> recall_tar_chunk(const Chunk& chunk, SliceReader& slices,
-                                       const std::string& arcroot);
+// The same hash, for which only the files that are not remembered are read.
+Digest hash_tar_chunk(const Chunk& chunk, SliceReader& slices, const std::string& arcroot,
+                      Buffer& scratch);
 
 void append_tar_header(const std::string& path, std::uint64_t size, Buffer& out);
 

@@ -71,6 +71,6 @@ class ZstdSink : public Sink {
 
 }  // namespace
 
-const Codec kTarZst{.open = open_sink<ZstdSink>, .highest_level = 19};
+const Codec kTarZst{.open = open_sink<ZstdSink>, .highest_level = 19, .default_level = 7};
 
 }  // namespace envpack

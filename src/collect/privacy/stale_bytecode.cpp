@@ -19,10 +19,13 @@ bool is_stale(const Tree& tree, const Tree::Item& item, FileFacts& facts) {
   const auto header = read_pyc_header(entry.content, facts);
   if (!header.is_known()) return !entry.is_listed;
   const auto& text = source->content;
-  return header.check != (header.is_hash_based()
-                              ? checked_hash_header(header.magic, read_all(text))
-                              : timestamp_header(header.magic, text.source_mtime(), text.size()))
-                             .check;
+  if (!header.is_hash_based())
+    return header.check != timestamp_header(header.magic, text.source_mtime(), text.size()).check;
+  const auto read = [&] {
+    return Fact{.flag = checked_hash_header(header.magic, read_all(text)).check};
+  };
+  return header.check !=
+         facts.answer(text, "source hash " + std::to_string(header.magic), read).flag;
 }
 
 }  // namespace

@@ -14,8 +14,8 @@ namespace {
 
 struct Link {
   std::string path;
-  std::string target{};               // what its text names on disk
-  std::optional<std::string> real{};  // where that finally leads
+  std::string source{};  // the link itself, on disk
+  std::string target{};  // what its text names on disk
 };
 
 bool holds(const Tree& tree, const std::optional<std::string>& path) {
@@ -64,12 +64,10 @@ class LinkResolver {
       auto& [path, entry] = *items[i];
       const auto source = std::exchange(entry.content, {}).source();
       const auto written = join(parent_of(source), entry.link);
-      links[i] = {path, normalize(written), real_path(source)};
+      links[i] = {path, source, normalize(written)};
       // After a link, ".." leads to the parent of the link's target, so the text alone misleads.
-      if (links[i].real && contains(entry.link, "/..") &&
-          real_path(links[i].target) != links[i].real) {
-        links[i].target = *links[i].real;
-      }
+      const auto real = contains(entry.link, "/..") ? real_path(source) : std::nullopt;
+      if (real && real_path(links[i].target) != real) links[i].target = *real;
     });
     return links;
   }
@@ -81,19 +79,20 @@ class LinkResolver {
   }
 
   void bring_in(const Link& link) {
-    if (!link.real) return drop(link.path, "a link that leads nowhere");
-    if (survey_.off_limits.contains(*link.real)) return drop(link.path, "a link to the output");
-    if (const auto known = survey_.copy_of(*link.real); known && known != link.path) {
+    const auto real = real_path(link.source);
+    if (!real) return drop(link.path, "a link that leads nowhere");
+    if (survey_.off_limits.contains(*real)) return drop(link.path, "a link to the output");
+    if (const auto known = survey_.copy_of(*real); known && known != link.path) {
       return point(link, *known);
     }
-    if (below(*link.real, survey_.environment.prefix)) {
-      survey_.problems.emplace(
-          link.path, Error(join(survey_.environment.prefix, link.path),
-                           "is a link to " + *link.real + ", which contains the environment",
-                           "remove the link, or leave it out with --exclude"));
+    if (below(*real, survey_.environment.prefix)) {
+      survey_.problems.emplace(link.path,
+                               Error(join(survey_.environment.prefix, link.path),
+                                     "is a link to " + *real + ", which contains the environment",
+                                     "remove the link, or leave it out with --exclude"));
       return;
     }
-    copy_target(link.path, *link.real);
+    copy_target(link.path, *real);
     // The note names only the links in the user's own environment.
     if (exists(join(survey_.environment.prefix, link.path))) copied_.push_back(link.path);
   }
