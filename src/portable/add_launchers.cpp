@@ -2,6 +2,7 @@
 
 #include "envpack/base/assets.hpp"
 #include "envpack/base/path.hpp"
+#include "preloads.hpp"
 #include "steps.hpp"
 
 namespace envpack {
@@ -46,8 +47,9 @@ Content launcher_with(const std::string& path, const std::string& settings,
 void add_launchers(Inventory& inventory, const HostNeeds& needs, const std::string& glibc_settings,
                    bool uses_view) {
   auto& tree = inventory.tree;
-  const auto common =
+  auto common =
       glibc_settings + runtime_records(tree) + (uses_view ? record(launch::kUsesView, "") : "");
+  for (const auto& path : preloaded_paths(inventory)) common += record(launch::kPreload, path);
   if (common.empty() || !inventory.python_prefix.empty()) return;
   // Only Python loads the host's libraries at will, so only it needs a launcher just for their
   // sake.

@@ -9,6 +9,7 @@
 #include "envpack/base/path.hpp"
 #include "envpack/elf/edit.hpp"
 #include "envpack/elf/host_libraries.hpp"
+#include "preloads.hpp"
 
 namespace envpack {
 namespace {
@@ -31,6 +32,8 @@ class Tracer {
       always_loaded_ = load(python);
       // glibc opens this one by itself when a thread exits early, as Python's daemon threads do.
       add_unnamed_need(python, "libgcc_s.so.1");
+      for (const auto& name : preloaded_names(inventory_.environment))
+        add_unnamed_need(python, name);
       for (const auto& name : inventory_.wanted_libraries) {
         if (!add_unnamed_need(python, full_name_of(name)))
           throw Error(name, "is not a library on this host",

@@ -103,12 +103,14 @@ def lock_with_pixi(project, given):
     folder = envs.conda("installers", "conda", "mamba", "pixi") / "bin"
     given["PATH"] += f":{folder}"
     write(project / "mapping.json", "{}")
+    write(project / "set up.sh", 'export SPEED="high"\n')
     write(
         project / "pixi.toml",
         '[workspace]\nchannels = ["conda-forge"]\nplatforms = ["linux-64"]\n'
         'conda-pypi-map = { conda-forge = "mapping.json" }\n'
         '[dependencies]\npython = "3.12.*"\n[pypi-dependencies]\nsix = "==1.16.0"\n'
-        'demo = { path = ".", editable = true }\n[activation.env]\nMODE = "quick"\n',
+        'demo = { path = ".", editable = true }\n'
+        '[activation]\nscripts = ["set up.sh"]\nenv = { MODE = "quick" }\n',
     )
     call(folder / "pixi", "lock", cwd=project)
 
@@ -159,7 +161,8 @@ def test_each_kind_of_lock(make, project, given, tmp_path):
     )
     assert bare_python(extract(tmp_path / "b.tar.gz", tmp_path / "out"), code) == "other"
     if make is lock_with_pixi:
-        assert bare_python(tmp_path / "out", "import os; print(os.environ['MODE'])") == "quick"
+        code = "import os; print(os.environ['MODE'], os.environ['SPEED'])"
+        assert bare_python(tmp_path / "out", code) == "quick high"
 
 
 def test_groups_extras_and_split(project, given, tmp_path):

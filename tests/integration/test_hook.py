@@ -185,3 +185,21 @@ def test_values_that_depend_on_the_executor(kind, given, venv, tmp_path):
         assert (
             run(*unprivileged(), *command, env=account, cwd="/usr").stdout.splitlines() == expected
         )
+
+
+@pytest.mark.parametrize("kind", ["venv", "conda"])
+def test_preloaded_libraries_are_loaded_into_python(kind, request, tmp_path):
+    env = request.getfixturevalue(kind)
+    libraries = {"own": env / "lib/libown.so", "hosts": tmp_path / "libhosts.so"}
+    for name, path in libraries.items():
+        source = write(tmp_path / "library.c", f"int {name}(void) {{ return {len(name)}; }}")
+        call("gcc", "-shared", "-fPIC", source, "-o", path)
+    script = env / ("bin/activate" if kind == "venv" else "etc/conda/activate.d/preload.sh")
+    listed = ":".join(map(str, libraries.values()))
+    write(script, f'export LD_PRELOAD="{listed}${{LD_PRELOAD:+:$LD_PRELOAD}}"\n')
+    tree, _ = ship(env, tmp_path)
+    code = """import ctypes, os, subprocess
+program = ctypes.CDLL(None)
+child = subprocess.run(["/bin/sh", "-c", ":"], capture_output=True)
+print(program.own(), program.hosts(), child.stderr, os.path.basename(os.environ["LD_PRELOAD"]))"""
+    assert bare_python(tree, code) == "3 5 b'' libown.so:"

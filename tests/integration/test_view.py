@@ -12,6 +12,7 @@ from support.product import (
     bare,
     bare_command,
     bare_python,
+    envpack,
     extract,
     run,
     ship,
@@ -24,9 +25,13 @@ from support.product import (
 IDENTIFY = "import magic, sys; print(magic.from_buffer(b'%PDF-1.4', mime=True), sys.prefix)"
 
 
+def with_magic():
+    return envs.conda("magic", "python=3.12", "pip", "python-magic", "setproctitle")
+
+
 @pytest.fixture(scope="module")
 def archive(packed):
-    return packed(envs.conda("magic", "python=3.12", "pip", "python-magic", "setproctitle"))
+    return packed(with_magic())
 
 
 @pytest.fixture(scope="module")
@@ -130,3 +135,15 @@ def test_relocated_tree_needs_no_view(archive, tmp_path):
     bare(tree, "/job/env/bin/envpack-unpack", writable=True)
     assert bare_python(tree, IDENTIFY) == "application/pdf /job/env"
     shutil.rmtree(tree)
+
+
+def test_data_of_a_conda_base_whose_packages_a_venv_uses(tmp_path):
+    env = envs.make_venv(
+        tmp_path / "venv", python=with_magic() / "bin/python", options=["--system-site-packages"]
+    )
+    envpack(
+        env, "-o", tmp_path / "a.tar.gz", "--bundle-library", with_magic() / "lib/libmagic.so.1"
+    )
+    tree = extract(tmp_path / "a.tar.gz", tmp_path / "tree")
+    code = "import magic; print(magic.from_buffer(b'%PDF-1.4', mime=True))"
+    assert bare_python(tree, code) == "application/pdf"

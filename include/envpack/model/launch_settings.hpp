@@ -22,6 +22,7 @@ enum Key : char {
   kBundledRuntime = 'b',  // the host's library is used if it defines them all, and more
   kOptionalNeed = 'o',    // like kGlibcNeed, but only for the libraries that kOptional names
   kOptional = 'x',        // a library to take from the host if the bundled one cannot load
+  kPreload = 'a',         // a library of the archive that activation puts on LD_PRELOAD
   kForChildVenv = 'e',    // a library that a venv made from the archive must load from the view
 };
 

@@ -73,7 +73,7 @@ void settle_script(const std::string& path) {
   std::filesystem::permissions(path, std::filesystem::perms{0755});
 }
 
-// A wheel file is recorded by its whole path, and so is a local project that Poetry's requires.
+// Metadata has the whole path of a wheel file, and of a local project that a Poetry project needs.
 std::string without_copys_path(const Job& job, std::string text) {
   std::string stand_in = "/project";
   for (std::string_view folder = job.project; below(job.scratch, folder);

@@ -6,6 +6,7 @@
 
 #include <filesystem>
 #include "envpack/base/path.hpp"
+#include "envpack/syntax/shebang.hpp"
 #include "tools.hpp"
 
 namespace envpack {
@@ -23,7 +24,7 @@ std::string activation_script(const Job& job) {
   return join(job.scratch, "activation.sh");
 }
 
-// The variables of the manifest's [activation] table, as lines of sh.
+// The variables and the scripts of the manifest's [activation] table, as one script.
 std::string own_activation(const Job& job, const std::string& environment) {
   const auto hook = run_tool(job, pixi_command(),
                              {"shell-hook", "--shell=bash", "--frozen", "--no-install",
@@ -31,8 +32,14 @@ std::string own_activation(const Job& job, const std::string& environment) {
   std::string lines;
   for (const auto line : split(hook, "\n")) {
     if (line.starts_with(". ") && !contains(line, "/.pixi/")) {
-      job.reporter.warn("pixi runs " + std::string(name_of(line)) +
-                        " on activation, and the archive does not; set its variables in the job");
+      const auto path = shell_words(line).back();
+      const auto script = read_file(path);
+      if (contains(script, "PIXI_PROJECT_ROOT")) {
+        job.reporter.warn(
+            std::string(name_of(path)) +
+            " uses PIXI_PROJECT_ROOT, a folder that executors lack; set that variable in the job");
+      }
+      lines += script + '\n';
     } else if (line.starts_with("export ") && !contains(line, job.scratch) &&
                !starts_with_any(after(line, " "), {"PATH=", "PIXI_", "CONDA_"})) {
       lines.append(line) += '\n';

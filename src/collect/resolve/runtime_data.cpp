@@ -40,6 +40,20 @@ void add_tcl_scripts(Survey& survey, const Interpreter& python) {
   }
 }
 
+// conda's libraries keep their data in share/, and the base's packages bring those libraries along.
+void add_shared_data(Survey& survey, const Interpreter& python) {
+  const auto folder = join(python.base_prefix, "share");
+  if (!survey.environment.sees_system_packages || !is_folder(folder) ||
+      !is_folder(join(python.base_prefix, "conda-meta")))
+    return;
+  for (const auto& name : list_folder(folder)) {
+    const auto path = join("share", name);
+    if (!is_any_of(name, {"doc", "gtk-doc", "info", "man"}) && exists(join(folder, name)) &&
+        !survey.tree.has(path))
+      add_copy(survey, join(folder, name), path, Origin::environment);
+  }
+}
+
 }  // namespace
 
 void resolve_runtime_data(Survey& survey) {
@@ -74,6 +88,7 @@ void resolve_runtime_data(Survey& survey) {
   for (const auto& base : python.base_spellings) terminals.push_back(join(base, layout::kTerminfo));
   terminals.insert(terminals.end(), {"/lib/terminfo", "/usr/share/terminfo"});
   copy_first_present(survey, terminals, layout::kTerminfo);
+  add_shared_data(survey, python);
 }
 
 }  // namespace envpack

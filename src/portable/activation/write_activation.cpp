@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include "../preloads.hpp"
 #include "envpack/base/assets.hpp"
 #include "envpack/base/path.hpp"
 #include "envpack/syntax/value_template.hpp"
@@ -32,7 +33,8 @@ ValueTemplate relocated(const Inventory& inventory, const std::string& name,
     }
     return result.substr(1, result.size() - 2);
   };
-  return render(value, relocate, reference_to);
+  return render(name == "LD_PRELOAD" ? without_bundled_preloads(inventory, value) : value, relocate,
+                reference_to);
 }
 
 bool has_conda_libraries(const Inventory& inventory) {
