@@ -119,7 +119,6 @@ void note_how_it_was_built(Environment& environment, const BuiltEnvironment& bui
   environment.lock_file = built.lock_file;
   environment.built_folders = {environment.prefix};
   for (const auto& base : built.bases) environment.built_folders.push_back(base.path);
-  environment.bytecode_cache = join(parent_of(environment.prefix), "bytecode");
 }
 
 std::string machine_of_environment(const Environment& environment, const BuiltEnvironment& built,

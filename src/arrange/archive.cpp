@@ -70,9 +70,13 @@ Layer to_layer(Image image, const ArrangeOptions& options) {
       image.whole};
 }
 
-// Bytecode records its source's time, and only files that are final can be compared for sharing.
 Layer fit_environment(Image image, const ArrangeOptions& options, const Context& context) {
   if (image.part == Part::whole) check_environment(image, options, context);
+  return fit_to_storage(std::move(image), options, context);
+}
+
+// Bytecode records its source's time, and only files that are final can be compared for sharing.
+Layer fit_to_storage(Image image, const ArrangeOptions& options, const Context& context) {
   if (!options.storage.holds_symlinks) replace_links(image);
   settle_times(image.tree, options.epoch);
   auto scratch = File::in_memory();

@@ -82,7 +82,8 @@ void add_bytecode(Image& image, const ArrangeOptions& options, const Context& co
     context.reporter.note(
         "many modules have no bytecode, so each worker compiles them on import; --compile adds it");
   }
-  const auto bodies = compile_sources(image, sources, context, scratch);
+  const auto bodies =
+      compile_sources(image, sources, options.bytecode_cache, context.threads, scratch);
   for (std::size_t i = 0; i < sources.size(); ++i) {
     if (!bodies[i]) continue;
     const auto& [path, source] = *sources[i];

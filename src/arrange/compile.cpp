@@ -1,10 +1,10 @@
 #include "compile.hpp"
 
+#include "bytecode_cache.hpp"
 #include "envpack/base/assets.hpp"
 #include "envpack/base/bytes.hpp"
 #include "envpack/base/parallel.hpp"
 #include "envpack/base/path.hpp"
-#include "envpack/base/pending.hpp"
 #include "envpack/base/process.hpp"
 #include "fitting.hpp"
 
@@ -29,47 +29,41 @@ std::vector<std::size_t> batch_starts(const Image& image,
   return starts;
 }
 
-// `cache` is a folder, or "". It belongs to one environment, and so to one interpreter.
-std::string run_or_recall(const Command& job, const std::string& cache) {
-  const auto kept =
-      cache.empty() ? "" : join(cache, to_hex(hash_bytes(job.arguments.back() + job.input)));
-  if (is_file(kept)) return read_file(kept);
+std::string output_of(const Command& job) {
   const auto outcome = Process(job).wait();
   if (outcome.status != 0)
     throw Error(job.arguments[0], "failed to compile bytecode: " + outcome.reason());
-  auto output = outcome.output.read_all();
-  if (cache.empty()) return output;
-  mkdir(cache.c_str(), 0700);
-  PendingFile file(kept);
-  file.file().write(output);
-  file.commit();
-  return output;
+  return outcome.output.read_all();
 }
 
 }  // namespace
 
 std::vector<std::optional<Content>> compile_sources(const Image& image,
                                                     const std::vector<const Tree::Item*>& sources,
-                                                    const Context& context, const File& store) {
+                                                    const std::string& cache, unsigned threads,
+                                                    const File& store) {
   std::vector<std::optional<Content>> bodies(sources.size());
   if (sources.empty()) return bodies;
-  const auto& command = image.environment.python->compiler;
+  const auto& python = *image.environment.python;
   const auto starts = batch_starts(image, sources);
-  std::vector<std::string> outputs(window_for(context.threads));
+  std::vector<std::string> outputs(window_for(threads));
   std::vector<std::pair<std::uint64_t, std::uint64_t>> ranges;
 
   const auto compile = [&](std::size_t batch, unsigned) {
-    Command job{.arguments = {command, "-S", "-s", "-B", "-c", std::string(asset("compile.py"))},
-                .variables = image.environment.python->variables,
-                .forbid_writes = true};
+    Command job{
+        .arguments = {python.compiler, "-S", "-s", "-B", "-c", std::string(asset("compile.py"))},
+        .variables = python.variables,
+        .forbid_writes = true};
     for (auto i = starts[batch]; i < starts[batch + 1]; ++i) {
       job.input +=
           with_length(sources[i]->first) + with_length(read_all(sources[i]->second.content));
     }
+    const auto key = hash_bytes(python.compiler + '\0' + python.version + '\0' +
+                                job.arguments.back() + job.input);
     // The application changes too often to be worth keeping.
-    outputs[batch % outputs.size()] = run_or_recall(
-        job,
-        is_of_application(image, *sources[starts[batch]]) ? "" : image.environment.bytecode_cache);
+    const bool is_kept = !is_of_application(image, *sources[starts[batch]]);
+    outputs[batch % outputs.size()] =
+        recall_or_make(is_kept ? cache : "", key, [&] { return output_of(job); });
   };
   const auto keep = [&](std::size_t batch) {
     const auto& output = outputs[batch % outputs.size()];
@@ -79,7 +73,8 @@ std::vector<std::optional<Content>> compile_sources(const Image& image,
       ranges.emplace_back(base + at + 8, value_at<std::uint64_t>(output, at));
     }
   };
-  parallel_in_order(starts.size() - 1, context.threads, compile, keep);
+  parallel_in_order(starts.size() - 1, threads, compile, keep);
+  forget_unused(cache);
 
   const Content all(store.handle_path(), store.status());
   for (std::size_t i = 0; i < bodies.size(); ++i) {

@@ -11,6 +11,7 @@ namespace envpack {
 // body of a .pyc file, kept in `store`, or nothing for a source that is not valid Python.
 std::vector<std::optional<Content>> compile_sources(const Image& image,
                                                     const std::vector<const Tree::Item*>& sources,
-                                                    const Context& context, const File& store);
+                                                    const std::string& cache, unsigned threads,
+                                                    const File& store);
 
 }  // namespace envpack

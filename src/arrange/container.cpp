@@ -79,7 +79,6 @@ Layer arrange(Image image, const ArrangeOptions& options, const Context& context
   drop_incidental_bytecode(image);
   start_scripts_directly(image, prefix);
 
-  image.part = Part::dependencies;
   auto application = take_out(image, [&](const auto& item) {
     return is_of_application(image, item) || below(layout::kOwnFolder, item.first);
   });
@@ -88,12 +87,11 @@ Layer arrange(Image image, const ArrangeOptions& options, const Context& context
   const auto fit = [&](Image& part, std::int64_t time) {
     auto timed = options;
     timed.epoch = time;
-    auto layer = fit_environment(std::move(part), timed, context);
+    auto layer = fit_to_storage(std::move(part), timed, context);
     move_to_its_place(layer.tree, prefix, options.has_base);
     return layer;
   };
   auto top = fit(application, options.epoch.value_or(layout::kNeutralTime));
-  top.description.part = Part::whole;
   top.lower.push_back(fit(interpreter, layout::kNeutralTime));
   top.lower.push_back(fit(image, layout::kNeutralTime));
   if (!options.has_base) add_system_files(top.lower[0].tree);

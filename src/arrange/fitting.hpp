@@ -12,7 +12,9 @@ void finish_packages(Image& image);
 // The image as it is, with each file's final time.
 Layer to_layer(Image image, const ArrangeOptions& options);
 
-// Fits a whole environment to what the output format can store. It needs finish_packages().
+// Fits an image to what the output format can store. It needs finish_packages().
+Layer fit_to_storage(Image image, const ArrangeOptions& options, const Context& context);
+// The same after check_environment(), which a split image has had before it was split.
 Layer fit_environment(Image image, const ArrangeOptions& options, const Context& context);
 
 // Warns of libraries that executors must supply, and calls check_glibc().

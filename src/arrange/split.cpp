@@ -31,33 +31,6 @@ std::string name_by_content(Image& image, const ArrangeOptions& options, const C
 
 }  // namespace
 
-bool is_of_application(const Image& image, const Tree::Item& item) {
-  const int package = image.tree.package_of(item);
-  return package == kNoPackage ? item.second.origin == Origin::project
-                               : image.package(package).is_local;
-}
-
-Image take_out(Image& image, const std::function<bool(const Tree::Item&)>& wanted) {
-  auto all = std::exchange(image.tree, {});
-  Image part = image;
-  auto& tree = image.tree = std::move(all);
-  auto& taken = part.tree;
-  Strings paths;
-  for (const auto* item : tree.select(wanted)) {
-    taken.put(item->first, item->second);
-    paths.push_back(item->first);
-  }
-  for (const auto& path : paths) {
-    if (tree.find(path)->type != EntryType::folder) tree.erase(path);
-  }
-  for (auto item = taken.end(); item != taken.begin();) {
-    const auto& path = (--item)->first;
-    if (!tree.has_children(path)) tree.erase(path);
-    if (auto* shared = tree.find(path)) shared->package = kNoPackage;
-  }
-  return part;
-}
-
 SplitImage split_image(Image image, const ArrangeOptions& options, const Context& context) {
   check_environment(image, options, context);
   const auto whole = std::make_shared<const Payload>(image);
@@ -74,7 +47,7 @@ SplitImage split_image(Image image, const ArrangeOptions& options, const Context
 Layer arrange_dependencies(Image dependencies, ArrangeOptions options, const Context& context) {
   options.epoch = layout::kNeutralTime;
   finish_packages(dependencies);
-  return fit_environment(std::move(dependencies), options, context);
+  return fit_to_storage(std::move(dependencies), options, context);
 }
 
 // They make the application work as extracted: each starts the stub, which starts the real one.

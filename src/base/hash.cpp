@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <charconv>
+#include "envpack/base/bytes.hpp"
 
 namespace envpack {
 
@@ -50,11 +51,23 @@ Sha256::Result Sha256::finish() {
   return digest;
 }
 
+std::string with_checksum(std::string_view bytes) {
+  return bytes_of(hash_bytes(bytes)).append(bytes);
+}
+
+std::optional<std::string_view> without_checksum(std::string_view kept) {
+  if (kept.size() < sizeof(Digest)) return std::nullopt;
+  const auto bytes = kept.substr(sizeof(Digest));
+  return value_at<Digest>(kept) == hash_bytes(bytes) ? std::optional(bytes) : std::nullopt;
+}
+
 std::string to_hex(std::span<const unsigned char> bytes) {
   constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string text;
-  text.reserve(bytes.size() * 2);
-  for (const auto byte : bytes) text.append({kDigits[byte >> 4], kDigits[byte & 15]});
+  std::string text(bytes.size() * 2, '0');
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    text[2 * i] = kDigits[bytes[i] >> 4];
+    text[2 * i + 1] = kDigits[bytes[i] & 15];
+  }
   return text;
 }
 

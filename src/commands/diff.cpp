@@ -20,6 +20,16 @@ bool is_same(const Record& a, const Record& b) {
          (a.type != EntryType::file || (a.hash == b.hash && a.mode == b.mode));
 }
 
+// Whether both have bytecode of one size here, for the same source. A manifest has one hash for
+// the header and the code together, so this is all that can be compared once the header differs.
+bool is_retimed_bytecode(const Manifest& from, const Manifest& to, const std::string& path) {
+  const auto source = source_of_bytecode(path);
+  const auto *old = file_at(from, path), *now = file_at(to, path);
+  const auto *old_source = file_at(from, source), *new_source = file_at(to, source);
+  return old != nullptr && now != nullptr && old->size == now->size && old_source != nullptr &&
+         new_source != nullptr && is_same(*old_source, *new_source);
+}
+
 std::int64_t size_of(const Record* record) {
   return record == nullptr ? 0 : static_cast<std::int64_t>(record->size);
 }
@@ -79,9 +89,7 @@ Difference diff(const Manifest& from, const Manifest& to) {
     const auto* old = file_at(from, path);
     const auto* now = file_at(to, path);
     if (old == nullptr ? now == nullptr : now != nullptr && is_same(*old, *now)) continue;
-    if (retimes && old != nullptr && now != nullptr && old->size == now->size &&
-        is_in_bytecode_folder(path))
-      continue;
+    if (retimes && is_retimed_bytecode(from, to, path)) continue;
     difference.files.push_back(
         {kind_of(old != nullptr, now != nullptr), path, size_of(now) - size_of(old)});
     difference.size_change += size_of(now) - size_of(old);

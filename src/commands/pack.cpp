@@ -6,7 +6,7 @@
 #include "envpack/encode/image_name.hpp"
 #include "envpack/manifest/parts.hpp"
 #include "envpack/portable/make_portable.hpp"
-#include "saved_facts.hpp"
+#include "saved_work.hpp"
 
 namespace envpack {
 namespace {
@@ -79,8 +79,8 @@ Packed pack(PackOptions options, Reporter& reporter) {
   const auto hold = source.hold;
   const auto& lock_file = source.environment.lock_file;
   const auto origin = lock_file.empty() ? source.environment.prefix : lock_file;
-  const auto prefix = source.environment.prefix;
-  load_facts(prefix, facts);
+  SavedWork saved(source.environment.prefix, options.arrangement.compile, facts);
+  options.arrangement.bytecode_cache = saved.bytecode_folder();
   settle_output(options, source.environment);
   // Opening the output now means that a wrong path is reported before any work is done.
   const auto output = options.dry_run ? nullptr : std::make_unique<Output>(options.output);
@@ -100,7 +100,7 @@ Packed pack(PackOptions options, Reporter& reporter) {
   filter.warn_of_unused(reporter);
   if (!output) return packed;
   packed.published = encode(packed.layer, *output, context);
-  save_facts(prefix, facts);
+  saved.save_facts();
   return packed;
 }
 

@@ -21,8 +21,7 @@ constexpr auto kOrder = [](const auto& row) {
 FileFacts::FileFacts(std::time_t now) : settled_before_(now - kCoarsestTick) {}
 
 void FileFacts::load(std::string_view saved) {
-  const auto rows = saved.substr(std::min(saved.size(), sizeof(Digest)));
-  if (rows.empty() || value_at<Digest>(saved) != hash_bytes(rows)) return;
+  const auto rows = without_checksum(saved).value_or("");
   known_.resize(rows.size() / sizeof(Row));
   rows.copy(reinterpret_cast<char*>(known_.data()), known_.size() * sizeof(Row));
   used_ = std::vector<std::atomic<bool>>(known_.size());
@@ -39,7 +38,7 @@ std::string FileFacts::save() {
   std::ranges::sort(learned_, {}, kOrder);
   const std::string_view rows(reinterpret_cast<const char*>(learned_.data()),
                               learned_.size() * sizeof(Row));
-  return bytes_of(hash_bytes(rows)).append(rows);
+  return with_checksum(rows);
 }
 
 std::optional<Fact> FileFacts::recall(const Content& content, std::string_view question) const {

@@ -1,8 +1,6 @@
 """Races in packing."""
 
-import shutil
-
-from bench.inputs import INPUTS, same_work
+from bench.inputs import INPUTS, same_work, without_bytecode
 from bench.timing import pack, packed, remove, report, report_header, tar_through
 from support import envs
 
@@ -24,24 +22,35 @@ def default_level(bench):
             commands["conda-pack"] = conda_pack(env, output)
         else:
             commands["venv-pack"] = [envs.peers() / "venv-pack", "-q", "-p", env, "-o", output]
-        results[label] = bench.race(commands, output, rounds=1 if label == "untuned" else 3)
+        results[label] = bench.race(commands, output, prepare=bench.forget)
         report(label, results[label])
     return results
 
 
 def repack(bench):
     report_header()
-    output = bench.scratch / "env.tar.gz"
-    for label, make in INPUTS.items():
-        env = make()
+    output, unused_cache = bench.scratch / "env.tar.gz", bench.scratch / "unused"
+    inputs = {label: (make(), []) for label, make in INPUTS.items()}
+    inputs["large wheels from uv, with --compile"] = (without_bytecode(), ["--compile"])
+    for label, (env, more) in inputs.items():
+        options = [*same_work(env), *more]
         # The old archive lacks one package, as if that had been installed since.
-        old = packed(env, bench.scratch / "old.tar.gz", "--exclude-package", "six", *same_work(env))
+        lacking = pack(
+            env, bench.scratch / "old.tar.gz", "-f", "--exclude-package", "six", *options
+        )
+        fresh = pack(env, output, "-f", "--reuse", "none", *options)
         commands = {
-            "repack": pack(env, output, "-f", *same_work(env)),
-            "fresh pack": pack(env, output, "-f", "--reuse", "none", *same_work(env)),
+            "repack": pack(env, output, "-f", *options),
+            "fresh pack": ["env", f"ENVPACK_CACHE={unused_cache}", *fresh],
         }
-        runs = bench.race(commands, output, prepare=lambda old=old: shutil.copy(old, output))
-        report(label, runs)
+
+        def prepare(lacking=lacking):
+            remove(unused_cache)
+            bench.forget()
+            bench.once(lacking)
+            (bench.scratch / "old.tar.gz").rename(output)
+
+        report(label, bench.race(commands, output, prepare=prepare))
 
 
 def formats(bench):
@@ -49,10 +58,10 @@ def formats(bench):
     env = envs.reference_conda()
     output = bench.scratch / "env.tar.zst"
     commands = {
-        f"level {level}": pack(env, output, "--compress-level", level) for level in ("4", "6", "7")
+        f"level {level}": pack(env, output, "--compress-level", level) for level in ("7", "4")
     }
     commands["conda-pack -j 2"] = conda_pack(env, output, "-j", "2")
-    report("tar.zst", bench.race(commands, output))
+    report("tar.zst", bench.race(commands, output, prepare=bench.forget))
     for name, level in [
         ("tar.gz", 1),
         ("tar.gz", 9),
@@ -63,6 +72,6 @@ def formats(bench):
         ("tar.xz", 1),
     ]:
         output = bench.scratch / f"env.{name}"
-        result = bench.once(pack(env, output, "--compress-level", str(level)), output)
+        result = bench.once(pack(env, output, "--compress-level", str(level)), output, bench.forget)
         report(name, {f"level {level}": result})
         remove(output)

@@ -64,7 +64,7 @@ def split(bench):
         "--split": pack(env, out / "app.tar.gz", *options),
         "tar.gz": pack(env, out / "env.tar.gz", "-f"),
     }
-    report("first pack", bench.race(commands, out, rounds=5))
+    report("first pack", bench.race(commands, out, rounds=5, prepare=bench.forget))
     remove(out)
     for name in ("app.tar.gz", "app.run"):
         [result] = bench.race({name: pack(env, out / name, *options)}, out / name).values()
@@ -82,7 +82,7 @@ def image(bench):
         "envpack --format oci": pack(env, output, "--format", "oci"),
         "umoci insert": ["sh", "-c", script, env, output],
     }
-    report("conda", bench.race(commands, output))
+    report("conda", bench.race(commands, output, prepare=bench.forget))
 
 
 def from_lock(bench):

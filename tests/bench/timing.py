@@ -46,6 +46,10 @@ class Bench:
         for leftover in scratch.iterdir():
             remove(leftover)
 
+    def forget(self):
+        """Empties envpack's cache, so that the next pack is a first one."""
+        remove(self.scratch / "cache")
+
     def once(self, command, output=None, prepare=None, **variables):
         if output:
             remove(output)

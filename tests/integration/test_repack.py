@@ -38,7 +38,8 @@ def test_rebuilt_environment_with_a_fixed_time(venv, tmp_path):
     given = {"SOURCE_DATE_EPOCH": "1600000000"}
     envs.uv_install(venv, "--link-mode", "copy", "pygments")
     envpack("-p", venv, "-o", tmp_path / "old.tar.gz", env=given)
-    for path in envs.site_of(venv).rglob("*.py"):
+    # Other packages' files are hard links, which tests that run meanwhile are reading.
+    for path in envs.site_of(venv).glob("pygments/**/*.py"):
         path.touch()
     result = envpack_json(
         "-p", venv, "-o", tmp_path / "new.tar.gz", "--reuse", tmp_path / "old.tar.gz", env=given
@@ -84,3 +85,30 @@ def test_remembered_hashes_never_give_stale_bytes(venv, site, tmp_path):
     envpack(venv, "-fo", output, env=given)
     envpack(venv, "-o", tmp_path / "fresh.tar.gz", env={"ENVPACK_CACHE": tmp_path / "empty"})
     assert output.read_bytes() == (tmp_path / "fresh.tar.gz").read_bytes() != first
+
+
+def test_bytecode_is_compiled_once(venv, site, tmp_path):
+    for number in range(1500):
+        write(site / f"package/module_{number}.py", f"NUMBER = {number}\n")
+    given, output = {"ENVPACK_CACHE": tmp_path / "cache"}, tmp_path / "a.tar.gz"
+
+    def pack_and_count_compilers():
+        trace = ["strace", "-f", "--trace=execve", "-o", tmp_path / "trace"]
+        run(*trace, ENVPACK, venv, "--compile", "-fo", output, env=given)
+        fresh, unusable = tmp_path / "fresh.tar.gz", {"ENVPACK_CACHE": "/proc/none"}
+        envpack(venv, "--compile", "--reuse", "none", "-fo", fresh, env=unusable)
+        assert output.read_bytes() == fresh.read_bytes()
+        return (tmp_path / "trace").read_text().count('"-S", "-s", "-B"')
+
+    batches = pack_and_count_compilers()
+    assert batches > 2
+    assert pack_and_count_compilers() == 0
+    write(site / "package/module_7.py", "NUMBER = 8\n")
+    assert pack_and_count_compilers() == 1
+
+    [folder] = tmp_path.glob("cache/*/env/bytecode")
+    for kept in folder.iterdir():
+        kept.write_bytes(kept.read_bytes()[:-1] + b"?")
+        os.utime(kept, (0, 0))
+    assert pack_and_count_compilers() == batches
+    assert len(list(folder.iterdir())) == batches

@@ -22,6 +22,7 @@ struct ArrangeOptions {
   std::optional<std::int64_t> epoch{};  // the time of every file
   bool has_base = false;                // a container image lies on another
   bool compile = false;                 // add the bytecode that is missing
+  std::string bytecode_cache{};         // a folder that keeps it for the next pack, or ""
 };
 
 // How a product reaches the executors, which decides the settings that the summary prints.

@@ -45,6 +45,10 @@ class Sha256 {
   sha256_ctx state_{};
 };
 
+// For bytes that are kept in a file. The second gives nothing if they have been damaged.
+std::string with_checksum(std::string_view bytes);
+std::optional<std::string_view> without_checksum(std::string_view kept);
+
 std::string to_hex(std::span<const unsigned char> bytes);
 std::optional<Digest> digest_from_hex(std::string_view text);
 

@@ -79,11 +79,9 @@ struct Environment {
   Strings spellings;    // every name of the prefix that its files may hold
   Strings caches;       // folders that are not part of it
   std::string machine;  // its interpreter's CPU
-  // If envpack has built it: the lock file, the folders in the cache that hold it and its base,
-  // and one in which compiled bytecode may be kept.
+  // If envpack has built it: the lock file, and the folders in the cache that hold it and its base.
   std::string lock_file;
   Strings built_folders;
-  std::string bytecode_cache;
   bool sees_system_packages = false;
   Strings stub_aliases;         // other names that its users know the stub by
   std::string prefix_variable;  // VIRTUAL_ENV or CONDA_PREFIX
