@@ -11,7 +11,7 @@ endif()
 # One program holds every fuzz target; ENVPACK_FUZZ_TARGET chooses.
 if(ENVPACK_FUZZ)
   add_executable(fuzz fuzz/main.cpp)
-  target_link_libraries(fuzz PRIVATE envpack_acquire envpack_encode envpack_assets)
+  target_link_libraries(fuzz PRIVATE envpack_collect envpack_encode envpack_assets)
   target_include_directories(fuzz PRIVATE "${PROJECT_SOURCE_DIR}/src")
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
   envpack_use_common_settings(fuzz)

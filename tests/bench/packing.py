@@ -1,7 +1,7 @@
 """Races in packing."""
 
 from bench.inputs import INPUTS, same_work, without_bytecode
-from bench.timing import pack, packed, remove, report, report_header, tar_through
+from bench.timing import pack, remove, report, report_header, tar_through
 from support import envs
 
 

@@ -93,3 +93,16 @@ add(
     b"#!/bin/sh\n'''exec' \"/a b/python\" \"$0\" \"$@\"\n' '''\n",
     b"#!/bin/sh\n'''exec' \"$(dirname -- \"$0\")\"/'python' \"$0\" \"$@\"\n' '''\n",
 )
+add(
+    "python_text",
+    b"from .a import (b as c, d)\nimport e.f, g\nopen('data/x.csv'); P = \"/usr/lib\"\n",
+    b"ctypes.CDLL('libmagic.so.1'); find_library(\"magic\"); ffi.dlopen('x')\n",
+)
+add("package_metadata", b"a_b-1.0.dist-info", b"a-b-1-h0.json", b'"a,""b",sha256=x,1\r\nc,,\n')
+add(
+    "secrets",
+    b"index-url = https://me:pw@host/t/token/x?sig=1&a=b#c\nproxy: me:pw@host:80\ntoken = abc\n",
+    b"export HF_TOKEN='abc'; U=jdbc:x://h;password=y\n-----BEGIN RSA PRIVATE KEY-----\nAAAA\n",
+)
+add("git_ignore", b"a/b/c.txt\n# note\n/a/**/*.txt\n!c.[a-z]xt\nb/\n\\#x\\ \n")
+add("prefix", b"x=/old/env/bin:/old/env/link/lib\n", b"\x7fELF\0/old/env/a:/old/env/b\0\0\0\0")

@@ -4,28 +4,19 @@
 // fuzzer has found through the same functions.
 
 #include <map>
-#include <stdexcept>
 
-#include <limits>
-#include "cache/seal.hpp"
 #include "encode/oci/blobs.hpp"
-#include "envpack/acquire/acquire.hpp"
 #include "envpack/base/bytes.hpp"
 #include "envpack/base/error.hpp"
 #include "envpack/elf/edit.hpp"
-#include "envpack/encode/image_name.hpp"
 #include "envpack/gzip/deflate.hpp"
 #include "envpack/manifest/codec.hpp"
 #include "envpack/manifest/parts.hpp"
 #include "envpack/prefix/prefix.hpp"
-#include "envpack/syntax/shebang.hpp"
 #include "envpack/unpack/extract.hpp"
+#include "text_targets.hpp"
 
 namespace envpack::fuzz {
-
-inline void require(bool holds) {
-  if (!holds) throw std::logic_error("a fuzz target's property does not hold");
-}
 
 inline void elf(std::string_view bytes) {
   const Content content{std::string(bytes)};
@@ -133,38 +124,25 @@ inline void base_image(std::string_view bytes) {
   read_base_image(file.handle_path(), "amd64", 1);
 }
 
-// What envpack keeps in its cache, and the name of an image.
-inline void small_texts(std::string_view bytes) {
-  is_seal_whole("/dev", bytes, std::numeric_limits<std::time_t>::max());
-  FileFacts().load(bytes_of(hash_bytes(bytes)).append(bytes));
-  if (const auto name = parse_image_name(bytes); name.is_valid())
-    require(parse_image_name(name.text()).text() == name.text() &&
-            shell_quote(name.text()) == name.text());
-}
-
-inline void pyvenv_cfg(std::string_view bytes) {
-  for (const auto& [key, value] : parse_pyvenv_cfg(bytes)) require(!contains(key + value, "\n"));
-}
-
-inline void shebang(std::string_view bytes) {
-  if (const auto parsed = parse_shebang(bytes, {"/a b", "/a\nb"})) {
-    require(parsed->length <= bytes.size() && bytes[parsed->length - 1] == '\n');
-  }
-  require(shell_words(shell_quote(bytes)) == Strings{std::string(bytes)});
-}
-
 // Refusing an input with an Error is right. Any other exception, and any crash, is a fault.
 inline void run(const std::string& target, std::string_view bytes) {
-  const std::map<std::string, void (*)(std::string_view)> targets{{"elf", elf},
-                                                                  {"deflate", deflate},
-                                                                  {"index", index},
-                                                                  {"manifest", manifest},
-                                                                  {"pyvenv_cfg", pyvenv_cfg},
-                                                                  {"shebang", shebang},
-                                                                  {"zstd_index", zstd_index},
-                                                                  {"parts", parts},
-                                                                  {"base_image", base_image},
-                                                                  {"small_texts", small_texts}};
+  const std::map<std::string, void (*)(std::string_view)> targets{
+      {"elf", elf},
+      {"deflate", deflate},
+      {"index", index},
+      {"manifest", manifest},
+      {"pyvenv_cfg", pyvenv_cfg},
+      {"shebang", shebang},
+      {"zstd_index", zstd_index},
+      {"parts", parts},
+      {"base_image", base_image},
+      {"small_texts", small_texts},
+      {"python_text", python_text},
+      {"package_metadata", package_metadata},
+      {"secrets", secrets},
+      {"git_ignore", git_ignore},
+      {"prefix", prefix},
+  };
   try {
     targets.at(target)(bytes);
   } catch (const Error&) {

@@ -64,6 +64,7 @@ def test_unusable_old_archive_costs_only_time(fault, tiny, tmp_path):
     assert_same_as_fresh(tiny, tmp_path / "new.tar.gz")
 
 
+@pytest.mark.core
 def test_remembered_hashes_never_give_stale_bytes(venv, site, tmp_path):
     for number in range(3000):
         write(site / f"package/module_{number}.py", f"NUMBER = {number}\n")
@@ -87,6 +88,7 @@ def test_remembered_hashes_never_give_stale_bytes(venv, site, tmp_path):
     assert output.read_bytes() == (tmp_path / "fresh.tar.gz").read_bytes() != first
 
 
+@pytest.mark.core
 def test_bytecode_is_compiled_once(venv, site, tmp_path):
     for number in range(1500):
         write(site / f"package/module_{number}.py", f"NUMBER = {number}\n")
