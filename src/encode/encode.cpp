@@ -32,8 +32,7 @@ Manifest write_members(Layer& layer, Sink& sink, const Context& context) {
   const auto& prefixes = manifest.prefixes;
   if (!tree.has(layout::kOwnFolder))
     tree.put(std::string(layout::kOwnFolder), {.type = EntryType::folder, .mode = 0755});
-  std::uint64_t total = 0;
-  for (const auto& [path, entry] : tree) total += entry.size();
+  const auto total = tree.content_size();
   check_limit(tree.size(), limits::kEntries, "entries", prefixes[0]);
   check_limit(total, limits::kTotalBytes, "bytes of content", prefixes[0]);
 
@@ -86,7 +85,7 @@ Published encode(Layer& layer, Output& output, const Context& context) {
   const auto& codec = *output.options().codec;
   Published published{layer.description, layer.tree.size()};
   if (codec.write != nullptr) {
-    codec.write(layer, output, context);
+    published.reused_bytes = codec.write(layer, output, context);
     for (const auto& lower : layer.lower) published.entries += lower.tree.size();
   } else {
     output.write(layer.preamble);

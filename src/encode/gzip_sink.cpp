@@ -20,7 +20,7 @@ class GzipSink : public Sink {
         slots_(window_for(options_.threads)),
         start_(output.size()),
         engine_(deflater(0).fingerprint()),
-        old_(options_.reuse.empty() ? output.store().old_path() : options_.reuse, engine_) {
+        old_(output.reuse_path(), engine_) {
     out_.write(kGzipHeader);
   }
 

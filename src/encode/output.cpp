@@ -12,6 +12,10 @@ Output::Output(OutputOptions options) : options_(std::move(options)) {
 
 Output::~Output() = default;
 
+std::string Output::reuse_path() const {
+  return options_.reuse.empty() ? store_->old_path() : options_.reuse;
+}
+
 void Output::write(std::string_view bytes) {
   store_->file().write(bytes);
   count(bytes);

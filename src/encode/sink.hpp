@@ -20,9 +20,11 @@ struct Workplace {
 // One output format. The writer calls encode() on many threads, and append() in order.
 class Sink {
  public:
+  static constexpr std::uint64_t kUsualChunkSize = kHashBlock;
+
   virtual ~Sink() = default;
 
-  virtual std::uint64_t chunk_size() const { return kHashBlock; }
+  virtual std::uint64_t chunk_size() const { return kUsualChunkSize; }
   virtual void encode(const Chunk& chunk, SliceReader& slices, Workplace at) = 0;
   virtual void append(const Chunk& chunk, std::size_t slot) = 0;
   virtual void finish() = 0;

@@ -94,6 +94,12 @@ std::vector<Tree::Item*> Tree::children(std::string_view folder) {
   return items;
 }
 
+std::uint64_t Tree::content_size() const {
+  std::uint64_t total = 0;
+  for (const auto& [path, entry] : entries_) total += entry.size();
+  return total;
+}
+
 bool Tree::has_children(std::string_view folder) const {
   const auto start = contents_start(folder);
   const auto first = entries_.lower_bound(start);

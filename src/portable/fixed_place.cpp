@@ -14,10 +14,13 @@ void rewrite_for_destination(Inventory& inventory, const Strings& spellings,
     return item.second.is_file() && is_searched(item.first) &&
            (!may_hold_it || may_hold_it(item.second));
   });
+  std::string lacks_prefix = "holds none of";
+  for (const auto& spelling : spellings) lacks_prefix += '\0' + spelling;
   std::set<std::string> skipped;
   std::mutex mutex;
   parallel_each(files, context.threads, [&](Tree::Item* item) {
     auto& entry = item->second;
+    if (context.facts.recall(entry.content, lacks_prefix)) return;
     const ContentReader reader(entry.content);
     Findings findings;
     std::uint64_t offset = 0;
@@ -25,7 +28,8 @@ void rewrite_for_destination(Inventory& inventory, const Strings& spellings,
       search_block(reader, offset, block, spellings, findings);
       offset += block.size();
     });
-    if (findings.sites.empty()) return;
+    reader.check_unchanged();
+    if (findings.sites.empty()) return context.facts.remember(entry.content, lacks_prefix, {});
     const auto fixup =
         describe_fixup(item->first, entry, std::move(findings), spellings, judge_for(inventory));
     if (fixup.sites.empty()) return;

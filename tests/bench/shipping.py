@@ -65,7 +65,8 @@ def split(bench):
         "tar.gz": pack(env, out / "env.tar.gz", "-f"),
     }
     report("first pack", bench.race(commands, out, rounds=5, prepare=bench.forget))
-    remove(out)
+    bench.once(commands["--split"], out)
+    time.sleep(3)  # a dependency file that is any newer is checked again by each pack
     for name in ("app.tar.gz", "app.run"):
         [result] = bench.race({name: pack(env, out / name, *options)}, out / name).values()
         report("after an edit", {name: result})
@@ -83,6 +84,12 @@ def image(bench):
         "umoci insert": ["sh", "-c", script, env, output],
     }
     report("conda", bench.race(commands, output, prepare=bench.forget))
+    # six stands for the application, and the old image lacks it.
+    again = pack(env, output, "-f", "--format", "oci", "--application", "six")
+    lacking = [*again, "--exclude-package", "six"]
+    report(
+        "after an edit", bench.race({"envpack": again}, prepare=lambda: bench.once(lacking, output))
+    )
 
 
 def from_lock(bench):

@@ -112,3 +112,26 @@ def test_pandas(make, has_base, base, tmp_path):
     bundle = unpacked(f"oci-archive:{tmp_path}/a.oci.tar", tmp_path / "bundle")
     code = "import pandas, ssl; assert ssl.create_default_context().get_ca_certs(); print(pandas.Series([20, 22]).sum())"
     assert in_container(bundle, "python", "-c", code) == "42\n"
+
+
+@pytest.mark.core
+def test_unchanged_layers_are_copied(venv, site, tmp_path):
+    record_editable(venv, "demo", tmp_path / "project", tmp_path / "project")
+    output, fresh = tmp_path / "a.oci.tar", tmp_path / "fresh.oci.tar"
+
+    def share_reused(*options):
+        result = envpack_json(venv, "-fo", output, *options)
+        envpack(venv, "-fo", fresh, "--reuse", "none", *options)
+        assert output.read_bytes() == fresh.read_bytes()
+        return result["reused"] / result["size"]
+
+    write(tmp_path / "project/demo.py", "A = 1")
+    assert share_reused() == 0
+    write(tmp_path / "project/demo.py", "A = 2")
+    assert share_reused() > 0.99
+    write(site / "added.bin", os.urandom(1 << 20))
+    assert 0 < share_reused() < 0.99
+    data = output.read_bytes()
+    write(output, data[: len(data) // 2] + bytes(1000) + data[len(data) // 2 + 1000 :])
+    assert share_reused() == 0
+    assert share_reused("--compress-level", "1") == 0

@@ -136,6 +136,7 @@ def test_conda_with_a_named_application(tmp_path):
     assert "sx: is not a package" in result.stderr
 
 
+@pytest.mark.core
 def test_commands_take_the_pair(venv, module, tmp_path):
     envpack(venv, "-o", tmp_path / "plain.tar.gz", "--compile")
     application, dependencies = split(venv, tmp_path / "out/app.tar.gz", "--compile")

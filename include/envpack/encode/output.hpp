@@ -19,8 +19,9 @@ struct Codec {
   int default_level = 4;
   bool can_stream = true;
   bool is_folder = false;
-  // For a format that is not one tree with a manifest. It takes the place of `open`.
-  void (*write)(const Layer&, Output&, const Context&) = nullptr;
+  // For a format that is not one tree with a manifest. It takes the place of `open`, and returns
+  // how many bytes it has reused.
+  std::uint64_t (*write)(const Layer&, Output&, const Context&) = nullptr;
 };
 
 extern const Codec kTarGz, kTar, kTarBz2, kTarXz, kTarZst, kZip, kSquashfs, kFolder, kOci;
@@ -50,6 +51,8 @@ class Output {
 
   const OutputOptions& options() const { return options_; }
   Store& store() const { return *store_; }
+  // Where an earlier output may lie, whose unchanged parts can be copied.
+  std::string reuse_path() const;
   std::uint64_t size() const { return size_; }
 
   void write(std::string_view bytes);

@@ -61,6 +61,7 @@ class Tree {
   auto begin() const { return entries_.begin(); }
   auto end() const { return entries_.end(); }
   std::size_t size() const { return entries_.size(); }
+  std::uint64_t content_size() const;
 
   Entry* find(std::string_view path);
   const Entry* find(std::string_view path) const;

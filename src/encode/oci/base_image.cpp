@@ -94,7 +94,8 @@ class BaseReader {
     return {replace_all(replace_all(descriptor.value("mediaType", ""),
                                     "docker.image.rootfs.diff.tar", "oci.image.layer.v1.tar"),
                         "tar.gzip", "tar+gzip"),
-            digest, *content};
+            digest, *content,
+            descriptor.value("annotations", Json::object()).value(kKeyAnnotation, "")};
   }
 
   void check(const Blob& blob) const {

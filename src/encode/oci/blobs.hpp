@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "envpack/encode/output.hpp"
+#include "envpack/model/phases.hpp"
 
 namespace envpack {
 
@@ -11,7 +12,10 @@ struct Blob {
   std::string media_type;
   std::string digest;  // "sha256:" and hexadecimal digits
   Content content;
+  std::string key{};  // for a layer of envpack's: a hash of all that decides its bytes
 };
+
+constexpr auto kKeyAnnotation = "envpack.layer.key";
 
 struct LayerBlob : Blob {
   std::string tar_digest;  // of its bytes before compression
@@ -23,7 +27,9 @@ inline std::string digest_text(const Sha256::Result& hash) {
 
 // Compresses a tree into a new file at `path`.
 LayerBlob write_layer(const Tree& tree, const std::string& path, const OutputOptions& options,
-                      const std::function<void(std::uint64_t)>& wrote);
+                      const Context& context, const std::function<void(std::uint64_t)>& wrote);
+// The key that write_layer() would give. It reads only the files that are not remembered.
+std::string layer_key(const Tree& tree, const OutputOptions& options, const Context& context);
 
 struct BaseImage {
   nlohmann::json settings = nlohmann::json::object();

@@ -7,6 +7,7 @@
 #include "envpack/base/path.hpp"
 #include "envpack/base/pending.hpp"
 #include "envpack/encode/image_name.hpp"
+#include "old_layers.hpp"
 #include "sink.hpp"
 
 namespace envpack {
@@ -34,6 +35,7 @@ std::string path_of(const Json& descriptor) {
 Json add_blob(Tree& files, const Blob& blob) {
   Json descriptor{
       {"mediaType", blob.media_type}, {"digest", blob.digest}, {"size", blob.content.size()}};
+  if (!blob.key.empty()) descriptor["annotations"][kKeyAnnotation] = blob.key;
   files.put(path_of(descriptor), {.content = blob.content});
   return descriptor;
 }
@@ -87,7 +89,7 @@ void add_indexes(Tree& files, const Json& settings, const Json& layers, const Im
   files.put_file("manifest.json", text_of(Json::array({for_docker})));
 }
 
-void write_image(const Layer& top, Output& output, const Context& context) {
+std::uint64_t write_image(const Layer& top, Output& output, const Context& context) {
   const auto& options = output.options();
   const std::string architecture = top.description.platform.machine == "x86_64" ? "amd64" : "arm64";
   auto [settings, base_layers] = options.base.empty()
@@ -104,19 +106,26 @@ void write_image(const Layer& top, Output& output, const Context& context) {
   std::uint64_t total = 0;
   std::int64_t newest = layout::kNeutralTime;
   for (const auto& [layer, name] : parts) {
-    for (const auto& [path, entry] : layer->tree) {
-      total += entry.size();
-      newest = std::max(newest, entry.mtime);
-    }
+    total += layer->tree.content_size();
+    for (const auto& [path, entry] : layer->tree) newest = std::max(newest, entry.mtime);
   }
   const auto created = time_text(newest);
   const auto scratch = make_scratch_folder();
   std::uint64_t done = 0;
   context.reporter.progress(done, total);
+  const OldLayers old(output.reuse_path(), architecture, context.threads);
+  std::uint64_t reused_bytes = 0;
+  const auto wrote = [&](std::uint64_t bytes) { context.reporter.progress(done += bytes, total); };
   for (const auto* layer : {&top.lower[0], &top.lower[1], &top}) {
+    const auto* same = old.find(layer->tree, options, context);
     const auto blob =
-        write_layer(layer->tree, join(scratch->temporary_path(), parts.at(layer)), options,
-                    [&](std::uint64_t bytes) { context.reporter.progress(done += bytes, total); });
+        same != nullptr ? *same
+                        : write_layer(layer->tree, join(scratch->temporary_path(), parts.at(layer)),
+                                      options, context, wrote);
+    if (same != nullptr) {
+      reused_bytes += blob.content.size();
+      wrote(layer->tree.content_size());
+    }
     layers.push_back(add_blob(files, blob));
     settings["rootfs"]["diff_ids"].push_back(blob.tar_digest);
     if (keeps_history)
@@ -135,6 +144,7 @@ void write_image(const Layer& top, Output& output, const Context& context) {
   SliceReader slices(files, {}, no_facts);
   write_tree(files, slices, *sink, context.threads, [](std::uint64_t) {});
   sink->finish();
+  return reused_bytes;
 }
 
 }  // namespace

@@ -11,6 +11,11 @@
 namespace envpack {
 namespace {
 
+std::string key_from(std::vector<Digest> chunks, int level) {
+  chunks.push_back(Deflater(level).fingerprint());
+  return to_hex(hash_of_blocks(chunks));
+}
+
 class LayerSink : public Sink {
  public:
   LayerSink(const std::string& path, const OutputOptions& options)
@@ -19,18 +24,16 @@ class LayerSink : public Sink {
     write(kGzipHeader);
   }
 
-  // A slot keeps its raw bytes too, for a hash that must be taken in order, so chunks are small.
-  std::uint64_t chunk_size() const override { return kHashBlock; }
-
   void encode(const Chunk& chunk, SliceReader& slices, Workplace at) override {
     auto& slot = slots_[at.slot];
     slot.raw.clear();
-    append_tar_chunk(chunk, slices, "", slot.raw);
+    slot.key = append_tar_chunk(chunk, slices, "", slot.raw);
     slot.packed.clear();
     deflaters_[at.worker].compress_joinable(slot.raw.view(), slot.packed, kind_of_content(chunk));
   }
 
   void append(const Chunk&, std::size_t slot) override {
+    keys_.push_back(slots_[slot].key);
     add(slots_[slot].raw.view(), slots_[slot].packed.view());
   }
 
@@ -41,16 +44,17 @@ class LayerSink : public Sink {
     file_.close();
   }
 
-  LayerBlob blob() {
+  LayerBlob blob(int level) {
     return {{"application/vnd.oci.image.layer.v1.tar+gzip", digest_text(packed_hash_.finish()),
-             Content::of_file(file_.path())},
+             Content::of_file(file_.path()), key_from(keys_, level)},
             digest_text(raw_hash_.finish())};
   }
 
  private:
   struct Slot {
-    Buffer raw;
+    Buffer raw;  // for a hash that must be taken in order
     Buffer packed;
+    Digest key{};
   };
 
   void write(std::string_view bytes) {
@@ -68,6 +72,7 @@ class LayerSink : public Sink {
   File file_;
   std::vector<Slot> slots_;
   std::vector<Deflater> deflaters_;
+  std::vector<Digest> keys_;
   Sha256 raw_hash_;
   Sha256 packed_hash_;
   std::uint32_t crc_ = 0;
@@ -77,13 +82,23 @@ class LayerSink : public Sink {
 }  // namespace
 
 LayerBlob write_layer(const Tree& tree, const std::string& path, const OutputOptions& options,
-                      const std::function<void(std::uint64_t)>& wrote) {
+                      const Context& context, const std::function<void(std::uint64_t)>& wrote) {
   LayerSink sink(path, options);
-  FileFacts no_facts(0);
-  SliceReader slices(tree, {}, no_facts);
-  write_tree(tree, slices, sink, options.threads, wrote);
+  SliceReader slices(tree, {}, context.facts);
+  write_tree(tree, slices, sink, context.threads, wrote);
   sink.finish();
-  return sink.blob();
+  return sink.blob(options.level);
+}
+
+std::string layer_key(const Tree& tree, const OutputOptions& options, const Context& context) {
+  const auto chunks = cut_into_chunks(tree, Sink::kUsualChunkSize);
+  SliceReader slices(tree, {}, context.facts);
+  std::vector<Digest> keys(chunks.size());
+  std::vector<Buffer> scratch(context.threads);
+  parallel_for(chunks.size(), context.threads, [&](std::size_t i, unsigned worker) {
+    keys[i] = hash_tar_chunk(chunks[i], slices, "", scratch[worker]);
+  });
+  return key_from(keys, options.level);
 }
 
 }  // namespace envpack
