@@ -14,6 +14,7 @@
 #include "envpack/unpack/relocate_tree.hpp"
 #include "kinds.hpp"
 #include "lock/build.hpp"
+#include "pixi_activation.hpp"
 
 namespace envpack {
 namespace {
@@ -117,6 +118,7 @@ Environment interrogate(Environment environment, Reporter& reporter) {
 void note_how_it_was_built(Environment& environment, const BuiltEnvironment& built) {
   environment.name = built.name;
   environment.lock_file = built.lock_file;
+  environment.project_activation = built.activation;
   environment.built_folders = {environment.prefix};
   for (const auto& base : built.bases) environment.built_folders.push_back(base.path);
 }
@@ -155,7 +157,11 @@ Source acquire(const SourceSpec& spec, const Target& target, Reporter& reporter)
   if (!spec.lock.path.empty()) *built = build_from_lock(spec.lock, target, reporter);
   auto environment = identify_environment(
       built->folder.path.empty() ? locate_environment(spec.prefix, spec.name) : built->folder.path);
-  if (!spec.lock.path.empty()) note_how_it_was_built(environment, *built);
+  if (spec.lock.path.empty()) {
+    environment.project_activation = find_pixi_activation(environment.prefix, reporter);
+  } else {
+    note_how_it_was_built(environment, *built);
+  }
   environment.machine = machine_of_environment(environment, *built, target);
   return {environment,
           [environment, target, built, &reporter] {

@@ -108,6 +108,7 @@ class ScriptRunner {
   ScriptRunner(const Environment& environment, Strings scripts)
       : prefix_(environment.prefix),
         scripts_(std::move(scripts)),
+        project_script_(environment.project_activation.script),
         is_foreign_(environment.machine != host_machine()) {
     // A venv's script names its folder outright, so a shadow would not redirect its writes.
     if (environment.prefix_variable == "CONDA_PREFIX" && !can_forbid_writes())
@@ -119,9 +120,11 @@ class ScriptRunner {
     const auto& root = shadow_ ? shadow_->temporary_path() : prefix_;
     const auto shell = find_program("bash", kSystemPath).value_or("/bin/sh");
     Command command{.arguments = {shell, "-c", std::string(asset("record_activation.sh")), shell},
+                    .input = project_script_,
                     .forbid_writes = true,
                     .folder = is_folder(kMarkedFolder) ? kMarkedFolder : "/"};
-    for (const auto& script : scripts_) command.arguments.push_back(join(root, script));
+    for (const auto& script : scripts_)
+      command.arguments.push_back(script.empty() ? "/dev/stdin" : join(root, script));
     given.insert(marks.begin(), marks.end());
     given["CONDA_PREFIX"] = root;
     given["ENVPACK_NO_VIEW"] = "1";
@@ -150,6 +153,7 @@ class ScriptRunner {
  private:
   std::string prefix_;
   Strings scripts_;
+  std::string project_script_;
   bool is_foreign_;  // its programs are for another CPU
   std::unique_ptr<PendingFolder> shadow_;
 };
@@ -181,7 +185,8 @@ void run_scripts(const Environment& environment, const Strings& scripts,
   const ScriptRunner runner(environment, scripts);
   const auto plain = runner.run(declared, account);
   if (plain.size() < scripts.size()) {
-    reporter.warn(join(environment.prefix, scripts[plain.size()]) +
+    const auto& last = scripts[plain.size()];
+    reporter.warn((last.empty() ? "a script of the project" : join(environment.prefix, last)) +
                   " ended the shell, so its variables and those of later scripts are not recorded");
   }
 
@@ -201,7 +206,9 @@ void run_scripts(const Environment& environment, const Strings& scripts,
     for (const auto& [name, value] : previous) {
       if (!plain[i].values.contains(name)) step.removals.push_back(name);
     }
-    mark_variables_of(read_file(join(environment.prefix, scripts[i])), marks);
+    mark_variables_of(scripts[i].empty() ? environment.project_activation.script
+                                         : read_file(join(environment.prefix, scripts[i])),
+                      marks);
   }
   auto marked = sets_any ? runner.run(declared, marks) : std::vector<Snapshot>();
   for (std::size_t i = 0; i < std::min(plain.size(), marked.size()); ++i) {
@@ -223,6 +230,7 @@ std::vector<ActivationStep> record_activation(const Environment& environment, co
       scripts.push_back(file);
     }
   }
+  if (!environment.project_activation.script.empty()) scripts.emplace_back();
   if (!scripts.empty()) run_scripts(environment, scripts, steps, reporter);
   return steps;
 }

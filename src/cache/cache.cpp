@@ -173,7 +173,9 @@ CachedFolder cached_folder(const CacheRequest& request) {
       // Another place cures a full disk or a path that is too long, but not bad input.
       const auto error = as_error(failure);
       if (error.number() == 0) throw;
-      if (!first_failure) first_failure = error;
+      const bool is_closed = error.number() == EROFS && below(cache, error.path());
+      if (!first_failure)
+        first_failure = is_closed ? Error(error.path(), error.what(), kCacheHint) : error;
     }
   }
   throw Error(first_failure.value_or(Error({}, "there is no folder to write to", kCacheHint)));

@@ -17,7 +17,7 @@ constexpr auto kVariables = std::to_array<std::pair<std::string_view, std::strin
     {"NO_COLOR, CI", "If set: no colour; and plain lines instead of a progress bar"},
     {"ENVPACK_NO_HOOK", "On an executor, if set: bin/python sets no variables"},
     {"ENVPACK_NO_VIEW", "On an executor, if set: conda's programs run from the tree as it is"},
-    {"ENVPACK_CACHE", "On an executor: the folder for relocated views and extracted executables"},
+    {"ENVPACK_CACHE", "The cache's folder, on an executor and on the packing host"},
     {"ENVPACK_PREFIX", "For bin/activate: the environment's folder, where the shell cannot tell"},
 });
 constexpr std::string_view kExitStatus =

@@ -34,6 +34,7 @@ Inventory collect(Source source, const Selection& selection, const Target& targe
                   const Context& context) {
   Survey survey{{{std::move(source.environment), target.python_prefix}}, context};
   survey.off_limits.insert(selection.outputs.begin(), selection.outputs.end());
+  survey.wanted_libraries = selection.libraries;
   auto answers = std::async(std::launch::async, source.interrogate);
   scan_environment(survey);
   survey.environment = answers.get();
@@ -42,7 +43,6 @@ Inventory collect(Source source, const Selection& selection, const Target& targe
   remove_what_stays_out(survey, selection);
   classify_files(survey);
   strip_binaries(survey, selection.slim);
-  survey.wanted_libraries = selection.libraries;
   if (survey.bundles_python()) find_opened_libraries(survey);
   return std::move(static_cast<Inventory&>(survey));
 }

@@ -144,7 +144,8 @@ class Launch {
     const auto add = [&](const char* path) {
       list = *path != 0 ? arena_.join(list, ":", path) : list;
     };
-    each_setting(kPreload, [&](const char* path) { add(in_list(path)); });
+    if (*value_of("ENVPACK_NO_HOOK=") == 0)
+      each_setting(kPreload, [&](const char* path) { add(in_list(path)); });
     // A host library with its own search path would otherwise load the host's old parts of glibc.
     for (const auto* name =
              "libpthread.so.0\0libdl.so.2\0librt.so.1\0libm.so.6\0libutil.so.1\0libresolv.so.2\0";

@@ -49,11 +49,12 @@ void add_launchers(Inventory& inventory, const HostNeeds& needs, const std::stri
   auto& tree = inventory.tree;
   auto common =
       glibc_settings + runtime_records(tree) + (uses_view ? record(launch::kUsesView, "") : "");
-  for (const auto& path : preloaded_paths(inventory)) common += record(launch::kPreload, path);
+  const auto preloads = preloaded_paths(inventory);
+  for (const auto& path : preloads) common += record(launch::kPreload, path);
   if (common.empty() || !inventory.python_prefix.empty()) return;
   // Only Python loads the host's libraries at will, so only it needs a launcher just for their
   // sake.
-  const bool is_for_all = uses_view || !needs.platform.carried_glibc.empty();
+  const bool is_for_all = uses_view || !preloads.empty() || !needs.platform.carried_glibc.empty();
   const auto python = tree.resolve(layout::kPython);
   bool has_any = false;
   for (const auto& [path, elf, is_optional] : needs.binaries) {

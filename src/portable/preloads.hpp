@@ -11,8 +11,5 @@ namespace envpack {
 Strings preloaded_names(const Environment& environment);
 // Their paths in the tree, once libraries have been bundled.
 Strings preloaded_paths(const Inventory& inventory);
-// The variable's value for child processes. It loses the host's libraries that were bundled, since
-// an executor's own programs may be unable to load them.
-ValueTemplate without_bundled_preloads(const Inventory& inventory, const ValueTemplate& value);
 
 }  // namespace envpack

@@ -170,7 +170,8 @@ int run(const Strings& words) {
   }
   const std::string tree(parent_of(parent_of(self)));
   const auto name = name_in_bin(called, self);
-  const auto root = with_dependencies(tree, parent_of(parent_of(called)), tree, reporter);
+  const auto root =
+      with_dependencies(tree, parent_of(parent_of(absolute_path(called))), tree, reporter);
   // In an application, the stub stands in for each program of the dependencies.
   if (root != tree && name != name_of(self)) become({join(root, "bin/" + name)}, arguments);
   if (name != name_of(layout::kRelocatingPython)) return unpack_command(root, arguments, reporter);

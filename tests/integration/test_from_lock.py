@@ -8,7 +8,16 @@ import pytest
 
 from support import envs
 from support.cache import CACHE, call
-from support.product import arm, bare_python, envpack, envpack_json, extract, snapshot, write
+from support.product import (
+    arm,
+    bare_python,
+    envpack,
+    envpack_json,
+    extract,
+    secrets_in,
+    snapshot,
+    write,
+)
 from support.projects import EXTENSION, git, write_settings
 
 slow = pytest.mark.slow
@@ -99,18 +108,28 @@ def lock_with_conda_lock(project, _):
     call(program, "lock", "-f", "environment.yml", "-p", "linux-64", *options, cwd=project)
 
 
+PIXI_SCRIPT = """export STAGE="$PIXI_ENVIRONMENT_NAME" PYTHONPATH="$PIXI_PROJECT_ROOT/tools"
+export PLACE="$PIXI_PROJECT_ROOT"
+[ ! -f pixi.toml ] || . "$(dirname "${BASH_SOURCE[0]}")/more.sh"
+. ./.env
+"""
+
+
 def lock_with_pixi(project, given):
     folder = envs.conda("installers", "conda", "mamba", "pixi") / "bin"
     given["PATH"] += f":{folder}"
     write(project / "mapping.json", "{}")
-    write(project / "set up.sh", 'export SPEED="high"\n')
+    write(project / "scripts/set up.sh", PIXI_SCRIPT)
+    write(project / "scripts/more.sh", "export SPEED=high\n")
+    write(project / "tools/helper.py", "")
+    write(project / ".env", "export HOST=LEAK_host\n")
     write(
         project / "pixi.toml",
         '[workspace]\nchannels = ["conda-forge"]\nplatforms = ["linux-64"]\n'
         'conda-pypi-map = { conda-forge = "mapping.json" }\n'
         '[dependencies]\npython = "3.12.*"\n[pypi-dependencies]\nsix = "==1.16.0"\n'
         'demo = { path = ".", editable = true }\n'
-        '[activation]\nscripts = ["set up.sh"]\nenv = { MODE = "quick" }\n',
+        '[activation]\nscripts = ["scripts/set up.sh"]\nenv = { MODE = "quick" }\n',
     )
     call(folder / "pixi", "lock", cwd=project)
 
@@ -160,9 +179,24 @@ def test_each_kind_of_lock(make, project, given, tmp_path):
         "import os, six, subprocess; assert os.path.exists(six.__cached__); subprocess.run('demo')"
     )
     assert bare_python(extract(tmp_path / "b.tar.gz", tmp_path / "out"), code) == "other"
-    if make is lock_with_pixi:
-        code = "import os; print(os.environ['MODE'], os.environ['SPEED'])"
-        assert bare_python(tmp_path / "out", code) == "quick high"
+
+
+@slow
+@pytest.mark.parametrize("options", [["--from", "."], []])
+def test_activation_of_a_pixi_project(options, project, given, tmp_path):
+    lock_with_pixi(project, given)
+    if not options:
+        call(
+            envs.conda("installers", "conda", "mamba", "pixi") / "bin/pixi", "install", cwd=project
+        )
+    result = envpack(*options, "-o", tmp_path / "a.tar.gz", env=given, cwd=project)
+    assert "HOST" in result.stderr and not secrets_in(tmp_path / "a.tar.gz")
+    code = "import helper, os; print(*map(os.getenv, ['MODE', 'SPEED', 'STAGE', 'PLACE']))"
+    tree = extract(tmp_path / "a.tar.gz", tmp_path / "out")
+    # The project's folder travels only as an editable install.
+    *values, place = bare_python(tree, code).split()
+    assert values == ["quick", "high", "default"]
+    assert place.endswith("None" if options else "/lib/envpack/demo")
 
 
 def test_groups_extras_and_split(project, given, tmp_path):

@@ -198,8 +198,7 @@ def test_preloaded_libraries_are_loaded_into_python(kind, request, tmp_path):
     listed = ":".join(map(str, libraries.values()))
     write(script, f'export LD_PRELOAD="{listed}${{LD_PRELOAD:+:$LD_PRELOAD}}"\n')
     tree, _ = ship(env, tmp_path)
-    code = """import ctypes, os, subprocess
-program = ctypes.CDLL(None)
-child = subprocess.run(["/bin/sh", "-c", ":"], capture_output=True)
-print(program.own(), program.hosts(), child.stderr, os.path.basename(os.environ["LD_PRELOAD"]))"""
-    assert bare_python(tree, code) == "3 5 b'' libown.so:"
+    code = """import ctypes, os
+print([getattr(ctypes.CDLL(None), name, int)() for name in ("own", "hosts")], os.getenv("LD_PRELOAD"))"""
+    assert bare_python(tree, code) == "[3, 5] None"
+    assert bare_python(tree, code, env={"ENVPACK_NO_HOOK": "1"}) == "[0, 0] None"

@@ -52,6 +52,11 @@ class Planter:
             write(top / folder / ".zattrs", "{}")
             self.modules.append(f"{folder}/{module}".replace("/", "."))
             self.plant(top / folder, has_ignore_rules)
+            if has_ignore_rules and (top / folder / "__init__.py").exists():
+                form = self.draws.choice(
+                    ['PASSWORD = "{} "', 'DB = {{\n"PASSWORD": "{} "}}', "U = 'pg://me:{}@host'"]
+                )
+                write(top / folder / "local_settings.py", form.format(self.secret()))
         gone = write(top / name / "gone.py", f"KEY = '{self.secret()} '")
         call(self.env / "bin/python", "-m", "compileall", "-q", gone)
         gone.unlink() if self.draws.random() < 0.5 else gone.write_text("KEY = None")

@@ -86,6 +86,9 @@ subprocess.run(["pygmentize", "-V"], check=True, stdout=subprocess.PIPE)
         result = on_executor(job, code, python, glibc="2.17")
         assert (result.stdout, result.stderr) == ("0\n0\n", "")
     assert "Pygments" in bare(job, "/job/environment/bin/pygmentize", "-V", at="/job").stdout
+    for folder, python in {"environment": "bin/python", "environment/bin": "./python"}.items():
+        start = ["--chdir", f"/job/{folder}", python, "-c", VERSION]
+        assert bare(job, *start, at="/job").stdout == "0\n"
 
 
 def test_versions_of_a_top_level_module_share_no_bytecode(venv, site, tmp_path):

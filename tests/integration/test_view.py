@@ -12,7 +12,6 @@ from support.product import (
     bare,
     bare_command,
     bare_python,
-    envpack,
     extract,
     run,
     ship,
@@ -141,9 +140,6 @@ def test_data_of_a_conda_base_whose_packages_a_venv_uses(tmp_path):
     env = envs.make_venv(
         tmp_path / "venv", python=with_magic() / "bin/python", options=["--system-site-packages"]
     )
-    envpack(
-        env, "-o", tmp_path / "a.tar.gz", "--bundle-library", with_magic() / "lib/libmagic.so.1"
-    )
-    tree = extract(tmp_path / "a.tar.gz", tmp_path / "tree")
+    tree, _ = ship(env, tmp_path)
     code = "import magic; print(magic.from_buffer(b'%PDF-1.4', mime=True))"
     assert bare_python(tree, code) == "application/pdf"

@@ -64,9 +64,15 @@ struct Variable {
 
 using Variables = std::map<std::string, Variable>;
 
+// Activation that the environment's project adds, as pixi's do. It follows the environment's own.
+struct ProjectActivation {
+  std::string folder{};  // "" if there is none
+  std::string script{};  // lines of sh, which may source the project's files
+};
+
 // What one file of the environment does when the environment is activated.
 struct ActivationStep {
-  std::string file;     // below the prefix
+  std::string file;     // below the prefix, or "" for the project's script
   Variables changes{};  // those that it sets to something new
   Strings removals{};
   std::string trace{};  // for a script, the commands that it ran and the errors that they gave
@@ -86,6 +92,7 @@ struct Environment {
   Strings stub_aliases;         // other names that its users know the stub by
   std::string prefix_variable;  // VIRTUAL_ENV or CONDA_PREFIX
   Strings activation_files;     // those that set variables, in order
+  ProjectActivation project_activation;
   std::vector<ActivationStep> activation;
   Strings library_path;  // LD_LIBRARY_PATH, once the packer's shell has activated it
   Variables variables;   // those of activation that may travel

@@ -87,7 +87,7 @@ struct Inventory : Payload {
   std::map<std::string, std::string, std::less<>> mounts{};  // copied folders, and their places
   std::set<std::string, std::less<>> off_limits{};           // paths on disk that are never packed
 
-  Strings wanted_libraries{};  // the host's, which no binary names but the user has asked for
+  Strings wanted_libraries{};  // from outside, which no binary names
   std::map<std::string, std::string>
       opened_libraries{};  // those that code opens by name, and one module each
 

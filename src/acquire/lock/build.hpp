@@ -11,6 +11,7 @@ struct BuiltEnvironment {
   std::vector<CachedFolder> bases;  // the interpreters that had to be fetched
   std::string name;
   std::string lock_file;
+  ProjectActivation activation;
   std::string host_python;     // one of the environment's version that runs here
   std::string foreign_python;  // for another CPU, the one that takes a venv's place in the archive
 };

@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include <filesystem>
+#include "../pixi_activation.hpp"
 #include "envpack/base/path.hpp"
-#include "envpack/syntax/shebang.hpp"
 #include "tools.hpp"
 
 namespace envpack {
@@ -18,34 +18,6 @@ std::string conda_list(const Job& job) {
 
 std::string pypi_list(const Job& job) {
   return join(job.scratch, "requirements.txt");
-}
-
-std::string activation_script(const Job& job) {
-  return join(job.scratch, "activation.sh");
-}
-
-// The variables and the scripts of the manifest's [activation] table, as one script.
-std::string own_activation(const Job& job, const std::string& environment) {
-  const auto hook = run_tool(job, pixi_command(),
-                             {"shell-hook", "--shell=bash", "--frozen", "--no-install",
-                              "--change-ps1=false", "--environment", environment});
-  std::string lines;
-  for (const auto line : split(hook, "\n")) {
-    if (line.starts_with(". ") && !contains(line, "/.pixi/")) {
-      const auto path = shell_words(line).back();
-      const auto script = read_file(path);
-      if (contains(script, "PIXI_PROJECT_ROOT")) {
-        job.reporter.warn(
-            std::string(name_of(path)) +
-            " uses PIXI_PROJECT_ROOT, a folder that executors lack; set that variable in the job");
-      }
-      lines += script + '\n';
-    } else if (line.starts_with("export ") && !contains(line, job.scratch) &&
-               !starts_with_any(after(line, " "), {"PATH=", "PIXI_", "CONDA_"})) {
-      lines.append(line) += '\n';
-    }
-  }
-  return lines;
 }
 
 std::string prepare(Job& job) {
@@ -80,18 +52,15 @@ std::string prepare(Job& job) {
   }
   write_file(conda_list(job), conda);
   write_file(pypi_list(job), pypi);
-  auto activation = own_activation(job, environment);
-  write_file(activation_script(job), activation);
-  return activation;
+  // The scripts are run later, when the copy is gone.
+  const auto hook = run_tool(job, pixi_command(), pixi_hook_arguments(environment));
+  job.result.activation = read_pixi_hook(replace_all(hook, job.copy_of(""), ""),
+                                         std::string(parent_of(job.result.lock_file)));
+  return environment;
 }
 
 void create(Job& job) {
   create_with_conda(job, job.folder, job.target.machine, {"--file", conda_list(job)});
-  if (const auto lines = read_file(activation_script(job)); !lines.empty()) {
-    const auto folder = join(job.folder, "etc/conda/activate.d");
-    std::filesystem::create_directories(folder);
-    write_file(folder + "/zz-pixi.sh", lines);
-  }
   match_host_python(job);
   if (!read_file(pypi_list(job)).empty()) pip_install(job, {"--no-deps", "-r", pypi_list(job)});
 }

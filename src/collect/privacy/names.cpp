@@ -81,10 +81,11 @@ bool is_private_name(std::string_view given) {
   const bool is_key_store = ends_with_any(name, {".p12", ".pfx", ".jks", ".keystore", ".keytab"});
   return (is_settings && is_any_of(stem, {"secrets", "secret", "credentials"})) ||
          (is_key_store && !contains(name, "trust")) || ends_with_any(name, {".env", ".tfstate"}) ||
-         is_any_of(name, {"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "_netrc", "kubeconfig",
-                          "token", "stored_tokens", "application_default_credentials.json",
-                          // virtualenvwrapper's hooks
-                          "preactivate", "postactivate", "predeactivate", "postdeactivate"});
+         is_any_of(name,
+                   {"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "_netrc", "kubeconfig", "token",
+                    "token.json", "stored_tokens", "application_default_credentials.json",
+                    // virtualenvwrapper's hooks
+                    "preactivate", "postactivate", "predeactivate", "postdeactivate"});
 }
 
 bool holds_private_key(std::string_view content) {
@@ -154,6 +155,24 @@ Strings assigned_secrets(std::string_view text) {
     }
   }
   return values;
+}
+
+// Generated code is full of names such as "token", so only one in capitals with a quoted value
+// counts, and not if that value repeats the name, as in an enumeration.
+bool module_holds_secret(std::string_view source) {
+  for (const auto line : split(source, "\r\n")) {
+    const auto sign = std::min(line.find_first_of("=:"), line.size());
+    const auto names = split(line.substr(0, sign), " \t\"'{[]");
+    const auto rest = trim(contains(line, "=") ? after(line, "=") : after(line, ":"));
+    if (names.empty() || !starts_with_any(rest, {"\"", "'"})) continue;
+    const auto value = leading_value(rest);
+    const bool is_constant =
+        std::ranges::none_of(names.back(), [](unsigned char c) { return std::islower(c) != 0; });
+    if (is_constant && is_secret(names.back(), value) &&
+        lowercase(value) != lowercase(names.back()))
+      return true;
+  }
+  return holds_private_key(source) || without_url_credentials(source) != source;
 }
 
 }  // namespace envpack

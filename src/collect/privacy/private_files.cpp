@@ -78,6 +78,8 @@ bool is_needed_code(const Survey& survey, const std::string& path) {
   if (!path.ends_with(".py") && !contains(path, ".egg-info/") && !contains(path, ".dist-info/"))
     return false;
   if (!path.ends_with(".py")) return true;
+  // A module of local settings is ignored for the sake of its secrets.
+  if (module_holds_secret(survey.tree.text_at(path))) return false;
   for (auto folder = parent_of(path); !folder.empty(); folder = parent_of(folder)) {
     if (survey.namespace_packages.contains(folder) || survey.tree.has(join(folder, "__init__.py")))
       return true;

@@ -22,6 +22,9 @@ bool is_secret(std::string_view name, std::string_view value);
 // The values that a script or a connection string gives to secrets' names.
 Strings assigned_secrets(std::string_view text);
 
+// Whether Python source gives a secret to a constant, or has a URL with credentials.
+bool module_holds_secret(std::string_view source);
+
 // Removes user names, passwords and secret parameters from URLs. conda also puts a token into a
 // URL's path, which looks like any other path unless the text is known to be conda's.
 std::string without_url_credentials(std::string_view text, bool is_for_conda = false);

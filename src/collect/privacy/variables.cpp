@@ -8,7 +8,9 @@
 #include "cleaning.hpp"
 #include "envpack/acquire/acquire.hpp"
 #include "envpack/base/path.hpp"
+#include "envpack/syntax/shebang.hpp"
 #include "envpack/syntax/value_template.hpp"
+#include "git_ignores.hpp"
 #include "secrets.hpp"
 
 namespace envpack {
@@ -83,6 +85,7 @@ class VariableJudge {
 
   // A script, and the files of the archive that it or its commands name.
   void learn_from(const ActivationStep& step) {
+    if (step.file.empty()) learn_from_project(step);
     learn_file(step.file);
     const auto learn_after = [&](std::string_view text, std::string_view start) {
       for (auto rest = after(text, start); !rest.empty(); rest = after(rest, start)) {
@@ -96,6 +99,27 @@ class VariableJudge {
       const auto value = texts_of(variable.value, "");
       if (declares_variables(step.file)) learn_words(name + ' ' + value);
       if (is_secret(name, value)) (is_included(name) ? allowed_ : secrets_).insert(value);
+    }
+  }
+
+  // A project's activation is not packed, so the files of it that are not private count instead.
+  void learn_from_project(const ActivationStep& step) {
+    const auto& [folder, script] = survey_.environment.project_activation;
+    for (const auto line : split(script, "\n"))
+      learn_words(line.starts_with("PIXI_") && contains(line, "/") ? ""
+                                                                   : replace_all(line, folder, ""));
+    GitIgnores rules(folder);
+    for (const auto line : split(step.trace, "\n")) {
+      const auto words = shell_words(line);
+      if (words.size() < 3 || !is_any_of(words[1], {".", "source"})) continue;
+      const auto path =
+          real_path(words[2].starts_with('/') ? words[2] : join(folder, words[2])).value_or("");
+      if (!is_file(path) || !below(folder, path) || is_private_name(name_of(path)) ||
+          rules.ignores(path))
+        continue;
+      const auto text = File(path).read_at(0, kLargestText);
+      learn_words(text);
+      for (auto& value : assigned_secrets(text)) secrets_.insert(std::move(value));
     }
   }
 
@@ -138,7 +162,10 @@ class VariableJudge {
   }
 
   bool is_accounted_for(std::string_view text) const {
-    return std::ranges::all_of(words_in(without_own_paths(text)),
+    const auto rest = without_own_paths(text);
+    const auto& project = survey_.environment.project_activation.folder;
+    if (!project.empty() && contains(rest, project)) return false;
+    return std::ranges::all_of(words_in(rest),
                                [&](const auto& word) { return is_known_word(word); });
   }
 

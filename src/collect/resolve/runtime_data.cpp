@@ -40,17 +40,27 @@ void add_tcl_scripts(Survey& survey, const Interpreter& python) {
   }
 }
 
-// conda's libraries keep their data in share/, and the base's packages bring those libraries along.
-void add_shared_data(Survey& survey, const Interpreter& python) {
-  const auto folder = join(python.base_prefix, "share");
-  if (!survey.environment.sees_system_packages || !is_folder(folder) ||
+// A conda base's packages open its libraries by name, and those read their settings, plug-ins and
+// data from folders beside them. No file says which, so all but the base's own tools' come along.
+void add_rest_of_conda_base(Survey& survey, const Interpreter& python) {
+  if (!survey.environment.sees_system_packages ||
       !is_folder(join(python.base_prefix, "conda-meta")))
     return;
-  for (const auto& name : list_folder(folder)) {
-    const auto path = join("share", name);
-    if (!is_any_of(name, {"doc", "gtk-doc", "info", "man"}) && exists(join(folder, name)) &&
-        !survey.tree.has(path))
-      add_copy(survey, join(folder, name), path, Origin::environment);
+  for (const std::string_view top : {"etc", "lib", "share"}) {
+    for (const auto& name : list_folder(join(python.base_prefix, top))) {
+      const auto path = join(top, name);
+      const auto source = join(python.base_prefix, path);
+      if (!exists(source) || survey.tree.has(path) || name.starts_with("python") ||
+          is_any_of(name,
+                    {"cmake", "conda", "doc", "gtk-doc", "info", "man", "pkgconfig", "profile.d"}))
+        continue;
+      if (top != "lib" || is_folder(source)) {
+        add_copy(survey, source, path, Origin::environment);
+      } else if (contains(name, ".so") && !name.starts_with("libpython") &&
+                 is_elf(File(source).read_at(0, 4))) {
+        survey.wanted_libraries.push_back(source);
+      }
+    }
   }
 }
 
@@ -88,7 +98,7 @@ void resolve_runtime_data(Survey& survey) {
   for (const auto& base : python.base_spellings) terminals.push_back(join(base, layout::kTerminfo));
   terminals.insert(terminals.end(), {"/lib/terminfo", "/usr/share/terminfo"});
   copy_first_present(survey, terminals, layout::kTerminfo);
-  add_shared_data(survey, python);
+  add_rest_of_conda_base(survey, python);
 }
 
 }  // namespace envpack

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include "../preloads.hpp"
 #include "envpack/base/assets.hpp"
 #include "envpack/base/path.hpp"
 #include "envpack/syntax/value_template.hpp"
@@ -21,20 +20,17 @@ ValueTemplate in_tree(std::string_view path) {
   return reference_to("") + (path.empty() ? "" : join("/", path));
 }
 
-// Paths of the environment, and on PYTHONPATH those of the folders that were copied in.
-ValueTemplate relocated(const Inventory& inventory, const std::string& name,
-                        const ValueTemplate& value) {
+// Paths of the environment, and those of the folders that were copied in.
+ValueTemplate relocated(const Inventory& inventory, const ValueTemplate& value) {
   const auto relocate = [&](std::string_view text) {
     auto result = ':' + replace_environment_paths(inventory, text, reference_to("")) + ':';
-    for (const auto folder :
-         name == "PYTHONPATH" ? split(text, ":") : std::vector<std::string_view>()) {
+    for (const auto folder : split(text, ":")) {
       if (const auto copy = inventory.locate(normalize(folder)); copy && inventory.tree.has(*copy))
         result = replace_all(result, fmt::format(":{}:", folder), ':' + in_tree(*copy) + ':');
     }
     return result.substr(1, result.size() - 2);
   };
-  return render(name == "LD_PRELOAD" ? without_bundled_preloads(inventory, value) : value, relocate,
-                reference_to);
+  return render(value, relocate, reference_to);
 }
 
 bool has_conda_libraries(const Inventory& inventory) {
@@ -51,9 +47,12 @@ Activation describe(const Inventory& inventory) {
                                   in_tree(layout::kTerminfo)};
   Strings folders{"bin"};
   for (const auto& [name, variable] : environment.variables) {
+    // Launchers load these. The host's own programs, which the variable would reach, may be unable
+    // to.
+    if (name == "LD_PRELOAD" && inventory.python_prefix.empty()) continue;
     if (name != "PATH") {
-      variables[name] = {relocated(inventory, name, variable.value),
-                         relocated(inventory, name, variable.value_if_set)};
+      variables[name] = {relocated(inventory, variable.value),
+                         relocated(inventory, variable.value_if_set)};
       continue;
     }
     const auto path = texts_of(variable.value, "$");
