@@ -65,6 +65,7 @@ inline void secrets(std::string_view bytes) {
   is_private_name(bytes);
   holds_private_key(bytes);
   assigned_secrets(bytes);
+  module_holds_secret(bytes);
   references_in(std::string(bytes));
   for (const bool is_for_conda : {false, true}) {
     require(without_url_credentials(bytes, is_for_conda).size() <= bytes.size());

@@ -25,7 +25,7 @@ std::string prepare(Job& job) {
   if (job.spec.groups.size() > 1)
     throw Error(job.result.lock_file, "has environments, not groups",
                 "give --group one environment's name");
-  const auto environment = job.spec.groups.empty() ? "default" : job.spec.groups[0];
+  auto environment = job.spec.groups.empty() ? "default" : job.spec.groups[0];
   const auto listing = run_tool(job, pixi_command(),
                                 {"list", "--locked", "--no-install", "--json", "--platform",
                                  conda_platform(job.target.machine), "--environment", environment});

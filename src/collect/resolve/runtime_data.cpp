@@ -46,7 +46,7 @@ void add_rest_of_conda_base(Survey& survey, const Interpreter& python) {
   if (!survey.environment.sees_system_packages ||
       !is_folder(join(python.base_prefix, "conda-meta")))
     return;
-  for (const std::string_view top : {"etc", "lib", "share"}) {
+  for (const std::string_view top : {"etc", "fonts", "lib", "share"}) {
     for (const auto& name : list_folder(join(python.base_prefix, top))) {
       const auto path = join(top, name);
       const auto source = join(python.base_prefix, path);
