@@ -290,6 +290,10 @@ def test_errors_say_what_to_do(project, given, tmp_path):
     assert "Hash mismatch" in failure("--from", "requirements.txt")
     write(project / "requirements.txt", "duckdb==1.5.0\n--only-binary duckdb\n")
     assert "no wheel for the target" in failure("--from", "requirements.txt", "--target", "rhel7")
+    envs.uv("add", "--no-sync", "-p", envs.SYSTEM_PYTHON, "duckdb==1.5.0", cwd=project)
+    envs.uv("export", "-p", envs.SYSTEM_PYTHON, "-o", "pylock.toml", cwd=project)
+    for lock in ("uv.lock", "pylock.toml"):
+        assert "no wheel for the target" in failure("--from", lock, "--target", "rhel7")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -30,9 +30,8 @@ std::string hint_for(std::string_view message) {
     return "the lock is stale: update it with the tool that made it, and commit it";
   if (says({"no binary distribution", "wheel for the current platform", "no usable wheels",
             "no wheels", "matching platform tag", "The built wheel"})) {
-    return "a package has no wheel for the target's CPU and glibc: lock a version that has one, "
-           "choose a newer "
-           "--target, or build on a machine like the target";
+    return "a package has no wheel for the target's CPU and glibc: lock a version that has one, or "
+           "leave out --target, so that the archive carries a newer glibc";
   }
   return "mend what the tool reports, and run envpack again";
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include <set>
 #include "envpack/base/bytes.hpp"
 #include "envpack/base/path.hpp"
 #include "tools.hpp"
@@ -21,6 +22,18 @@ Strings platform_options(const Job& job) {
                       minor < 28   ? 17
                       : minor < 31 ? 28
                                    : std::min<std::uint64_t>(minor, 40))};
+}
+
+// A package that the lock has Linux wheels of is native code. If none suits the target, uv would
+// compile it for this host instead, which may take an hour and is not what was asked for.
+Strings packages_needing_wheels(const Job& job) {
+  if (platform_options(job).empty()) return {};
+  const auto text = read_file(job.lock);
+  std::set<std::string> names;
+  for (const auto word : split(text, "\"' /\n")) {
+    if (word.ends_with(".whl") && contains(word, "-manylinux")) names.emplace(before(word, "-"));
+  }
+  return {names.begin(), names.end()};
 }
 
 std::string prepare(Job& job) {
@@ -46,6 +59,7 @@ void sync_project(Job& job) {
                     "--no-editable", "--python", job.result.host_python};
   append(arguments, choices(job));
   append(arguments, platform_options(job));
+  append(arguments, repeated("--no-build-package", packages_needing_wheels(job)));
   if (!job.spec.needs_pyspark) arguments.emplace_back("--no-install-package=pyspark");
   run_tool(job, uv_command(), arguments);
 }
@@ -111,6 +125,7 @@ void pip_install(Job& job, const Strings& arguments) {
     words.push_back("--prefix=" + job.folder);
   }
   append(words, platform_options(job));
+  append(words, repeated("--only-binary", packages_needing_wheels(job)));
   append(words, arguments);
   run_tool(job, uv_command(), words);
 }
