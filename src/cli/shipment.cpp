@@ -70,8 +70,9 @@ Strings commands_for_this_machine(const Shipment& shipment) {
     return {};
   const bool would_lose_file =
       exists(shipment.python) && !std::filesystem::is_symlink(shipment.python);
-  return {fmt::format("ln -s {} {} .", would_lose_file ? "--backup=numbered" : "-f",
-                      operand(shipment.program))};
+  // The commands may be pasted in the program's own folder, where ln would fail.
+  return {fmt::format("test {0} -ef {1} || ln -s {2} {0} .", operand(shipment.program),
+                      shell_word(shipment.python), would_lose_file ? "--backup=numbered" : "-f")};
 }
 
 std::string as_uri(const std::string& path) {
