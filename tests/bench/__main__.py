@@ -1,6 +1,8 @@
 import argparse
 import os
+import sys
 import tempfile
+import traceback
 from pathlib import Path
 
 from bench import chart, commands, growth, packing, shipping
@@ -33,9 +35,17 @@ if unknown := set(arguments.sections) - set(SECTIONS):
 
 facts = dict(line.split(":", 1) for line in call("lscpu").splitlines())
 print(f"{facts['Model name'].strip()}, {len(os.sched_getaffinity(0))} cores")
+failed = []
 with tempfile.TemporaryDirectory(dir=arguments.scratch) as scratch:
     for name in arguments.sections or SECTIONS:
         print(f"\n### {name}\n")
-        results = SECTIONS[name](Bench(Path(scratch)))
+        # A run takes over half an hour, so one section's failure must not cost the others.
+        try:
+            results = SECTIONS[name](Bench(Path(scratch)))
+        except Exception:
+            traceback.print_exc()
+            failed.append(name)
+            continue
         if name == "pack" and arguments.chart:
             arguments.chart.write_text(chart.draw(results))
+sys.exit(f"failed: {', '.join(failed)}" if failed else 0)

@@ -158,7 +158,8 @@ def test_extremes_in_bounded_memory(shape, suffix, tmp_path):
         "-o",
         output,
     )
-    assert int(result.stderr) * 1024 < 150e6 + 1000 * files
+    fixed = 250e6 if suffix == "tar.zst" else 150e6  # zstd works on 16 MiB at a time
+    assert int(result.stderr) * 1024 < fixed + 1000 * files
     if suffix == "squashfs":
         listed = run("unsquashfs", "-ll", output).stdout
         assert str(9 * 2**30) in listed if files == 1 else listed.count("\n") > files

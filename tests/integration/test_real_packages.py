@@ -44,8 +44,8 @@ manager.shutdown_kernel(now=True)
 """
 
 
-def answers_from_archive(env, job, tmp_path):
-    tree, _ = ship(env, tmp_path)
+def answers_from_archive(env, job, tmp_path, *options):
+    tree, _ = ship(env, tmp_path, *options)
     given = {"env": {"HOME": "/tmp"}, "mounts": [("/sys", "/sys")]}
     return bare(tree, "/job/env/bin/python", "-c", job, **given).stdout
 
@@ -74,7 +74,7 @@ def test_conda_forge(tmp_path):
     ]
     expected = run(*offline, *activated).stdout
     assert len(expected.splitlines()) == 4 and expected.endswith("200\n")
-    assert answers_from_archive(env, CONDA_JOB, tmp_path) == expected
+    assert answers_from_archive(env, CONDA_JOB, tmp_path, "--include", "etc/server.key") == expected
 
 
 def test_pypi(tmp_path):

@@ -1,5 +1,6 @@
 """Real executors, given exactly the settings that envpack prints."""
 
+import os
 import shlex
 from pathlib import Path
 
@@ -177,5 +178,6 @@ def test_flink(tmp_path):
     [(_, answer, program, library)] = [
         line.split() for line in output.splitlines() if line.startswith("RESULT")
     ]
-    assert answer == "42" and "/python-archives/environment/bin/python" in program
-    assert "/python-archives/environment/lib/" in library
+    view = Path(program).parents[1]
+    assert answer == "42" and library.startswith(f"{view}/lib/")
+    assert os.readlink(view / ".envpack/tree").endswith("/python-archives/environment")
