@@ -41,6 +41,7 @@ Inventory collect(Source source, const Selection& selection, const Target& targe
 
   add_everything_in_use(survey, selection);
   remove_what_stays_out(survey, selection);
+  if (!survey.environment.lock_file.empty()) refuse_edited_files(survey);
   classify_files(survey);
   strip_binaries(survey, selection.slim);
   if (survey.bundles_python()) find_opened_libraries(survey);

@@ -1,20 +1,12 @@
 #include "envpack/prefix/judge.hpp"
 
-#include <nettle/base64.h>
-
 #include <algorithm>
 
 #include "envpack/base/path.hpp"
+#include "envpack/model/published_hash.hpp"
 
 namespace envpack {
 namespace {
-
-// As a RECORD file spells it.
-std::string url_base64(const Sha256::Result& digest) {
-  std::string text(BASE64_ENCODE_RAW_LENGTH(digest.size()), '\0');
-  base64_encode_raw(text.data(), digest.size(), digest.data());
-  return replace_all(replace_all(before(text, "="), "+", "-"), "/", "_");
-}
 
 // /app and /opt/conda are also the start of routes, examples and other machines' paths.
 int depth_of(const std::string& spelling) {
@@ -42,7 +34,7 @@ class Judge {
         std::ranges::any_of(spellings_, [](const auto& s) { return depth_of(s) <= 3; });
     // Nobody else's file spells a long prefix by chance, so its hash need not be looked up.
     const bool is_published = is_common && entry.is_listed && !entry.content.source().empty() &&
-                              has_published_hash(path, entry);
+                              is_as_published(path, entry);
     const bool is_built_here = is_published && was_built_here(entry);
     const bool is_code = entry.origin == Origin::project ||
                          (path.ends_with(".py") && !entry.is_padded && !entry.is_script);
@@ -58,21 +50,10 @@ class Judge {
 
  private:
   // An installer records the hashes of the files that it writes itself too, outside the packages.
-  bool has_published_hash(const std::string& path, const Entry& entry) const {
+  bool is_as_published(const std::string& path, const Entry& entry) const {
     const auto& package = packages_[static_cast<std::size_t>(entry.package)];
     if (entry.is_script && parent_of(path) == "bin" && package.source != "conda") return false;
-    const auto digest =
-        sha256_of(entry.content.is_source_unedited() ? entry.content
-                                                     : Content::of_file(entry.content.source()));
-    if (package.source != "conda")
-      return contains(tree_.text_at(package.metadata + "/RECORD"), url_base64(digest));
-    const auto record = tree_.text_at(package.metadata);
-    const auto hex = to_hex(digest);
-    for (auto at = record.find(hex); at != std::string::npos; at = record.find(hex, at + 1)) {
-      if (std::string_view(record).substr(0, record.rfind(':', at)).ends_with("\"sha256\""))
-        return true;
-    }
-    return false;
+    return has_published_hash(tree_, package, entry.content);
   }
 
   // A wheel that was built from source on this machine may have the real prefix compiled in.

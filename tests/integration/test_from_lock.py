@@ -3,6 +3,7 @@
 import gzip
 import os
 import shutil
+import time
 
 import pytest
 
@@ -14,6 +15,7 @@ from support.product import (
     envpack,
     envpack_json,
     extract,
+    run,
     secrets_in,
     snapshot,
     write,
@@ -269,6 +271,51 @@ def test_pyspark_stays_out_for_spark(given, tmp_path):
     for options, expected in ([], True), (["--for", "yarn"], False), (["--for", "dask"], True):
         plan = envpack_json("--from", lock, "--dry-run", "--no-compile", *options, env=given)
         assert any(file["path"].endswith("/pyspark.py") for file in plan["files"]) == expected
+
+
+def save_later(path, text):
+    """Writes in place, with the time that an edit a minute from now would have."""
+    path.write_text(text)
+    os.utime(path, (time.time() + 60,) * 2)
+
+
+def test_an_edit_in_another_environment_is_not_packed(given, tmp_path):
+    given |= {"UV_CACHE_DIR": tmp_path / "uv", "UV_LINK_MODE": "hardlink"}
+    pins = write(tmp_path / "job/requirements.txt", "six==1.16.0\n")
+    command = ["--from", pins, "--python", envs.SYSTEM_PYTHON, "-fo", tmp_path / "a.tar.gz"]
+    envpack(*command, env=given)
+    mine = envs.make_venv(tmp_path / "mine")
+    run("uv", "pip", "install", "-p", mine, "-r", pins, env=given)
+    module = envs.site_of(mine) / "six.py"
+    published = module.read_text()
+
+    save_later(module, published)
+    envpack(*command, env=given)
+    save_later(module, published + "TOKEN = 'LEAK_debugging'\n")
+    for cache in CACHES:  # a cached build, and a new one
+        result = envpack(*command, env=given | {"ENVPACK_CACHE": tmp_path / cache}, status=1)
+        assert "six.py: differs from the file in six 1.16.0" in result.stderr
+    assert not secrets_in(tmp_path / "a.tar.gz")
+    envpack(*command, "--include", "*/six.py", env=given)
+    assert secrets_in(tmp_path / "a.tar.gz")
+
+    assert '"uv cache clean" and then "envpack cache clear"' in result.stderr
+    run("uv", "cache", "clean", env=given)
+    envpack("cache", "clear", env=given)
+    envpack(*command, env=given)
+    assert not secrets_in(tmp_path / "a.tar.gz")
+
+
+def test_an_edit_to_a_conda_package_is_not_packed(project, given, tmp_path):
+    command = ["--from", export_explicit(project, given), "--no-compile", "--dry-run"]
+    envpack(*command, env=given)
+    [module] = given["ENVPACK_CACHE"].glob("*/env/lib/python3.12/site-packages/six.py")
+    published = module.read_text()
+    module.unlink()  # other tests share the file
+    save_later(module, published)
+    envpack(*command, env=given)
+    save_later(module, published + "# edited\n")
+    assert "differs from the file in six 1.16.0" in envpack(*command, env=given, status=1).stderr
 
 
 def test_errors_say_what_to_do(project, given, tmp_path):

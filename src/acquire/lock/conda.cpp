@@ -21,7 +21,12 @@ void forget_how_it_was_made(const std::string& folder) {
   for (const auto& name : list_folder(records)) {
     if (!name.ends_with(".json")) continue;
     auto record = nlohmann::json::parse(read_file(join(records, name)));
-    record.erase("paths_data");
+    if (!record.contains("paths_data")) continue;
+    for (auto& file : record["paths_data"]["paths"]) {
+      file.erase("sha256_in_prefix");
+      file.erase("size_in_bytes");
+      if (!is_any_of(file.value("path_type", ""), {"hardlink", "softlink"})) file.erase("sha256");
+    }
     write_file(join(records, name), record.dump(2));
   }
   write_file(join(records, "history"), "");

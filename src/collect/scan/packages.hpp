@@ -16,6 +16,9 @@ void read_packages(Survey& survey);
 // The packages with this conda or distribution name, compared as PyPI compares names.
 std::vector<int> find_packages(Survey& survey, std::string_view name);
 
+// For an environment that is built from a lock: its packages must be as they were published.
+void refuse_edited_files(Survey& survey);
+
 // Notes the libraries that modules open by name, as with ctypes.
 void find_opened_libraries(Survey& survey);
 
