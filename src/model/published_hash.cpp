@@ -16,15 +16,20 @@ std::string url_base64(const Sha256::Result& digest) {
 
 }  // namespace
 
-bool has_published_hash(const Tree& tree, const Package& package, const Content& content) {
+bool has_published_hash(const Tree& tree, const Package& package, const Content& content,
+                        const std::string& name) {
   const auto digest =
       sha256_of(content.is_source_unedited() ? content : Content::of_file(content.source()));
-  if (package.source != "conda")
-    return contains(tree.text_at(package.metadata + "/RECORD"), url_base64(digest));
+  if (package.source != "conda") {
+    const auto record = tree.text_at(package.metadata + "/RECORD");
+    const auto field = ",sha256=" + url_base64(digest);
+    return contains(record, name + field) || contains(record, name + '"' + field);
+  }
   const auto record = tree.text_at(package.metadata);
   const auto hex = to_hex(digest);
   for (auto at = record.find(hex); at != std::string::npos; at = record.find(hex, at + 1)) {
-    if (std::string_view(record).substr(0, record.rfind(':', at)).ends_with("\"sha256\""))
+    const auto start = std::string_view(record).substr(0, record.rfind(':', at));
+    if (start.ends_with("\"sha256\"") && contains(start.substr(start.rfind('{') + 1), name + '"'))
       return true;
   }
   return false;

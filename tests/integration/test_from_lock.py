@@ -291,12 +291,14 @@ def test_an_edit_in_another_environment_is_not_packed(given, tmp_path):
 
     save_later(module, published)
     envpack(*command, env=given)
+    save_later(module, "")  # RECORD has this hash, for another file
+    envpack(*command, env=given, status=1)
     save_later(module, published + "TOKEN = 'LEAK_debugging'\n")
     for cache in CACHES:  # a cached build, and a new one
         result = envpack(*command, env=given | {"ENVPACK_CACHE": tmp_path / cache}, status=1)
-        assert "six.py: differs from the file in six 1.16.0" in result.stderr
+        assert "installer's cache: lib/python3.11/site-packages/six.py\n" in result.stderr
     assert not secrets_in(tmp_path / "a.tar.gz")
-    envpack(*command, "--include", "*/six.py", env=given)
+    envpack(*command, "--include", "lib/*", env=given)
     assert secrets_in(tmp_path / "a.tar.gz")
 
     assert '"uv cache clean" and then "envpack cache clear"' in result.stderr
@@ -314,8 +316,33 @@ def test_an_edit_to_a_conda_package_is_not_packed(project, given, tmp_path):
     module.unlink()  # other tests share the file
     save_later(module, published)
     envpack(*command, env=given)
-    save_later(module, published + "# edited\n")
-    assert "differs from the file in six 1.16.0" in envpack(*command, env=given, status=1).stderr
+    for text in ("", published + "# edited\n"):
+        save_later(module, text)
+        assert '/six.py\nhint: run "micromamba' in envpack(*command, env=given, status=1).stderr
+
+
+@pytest.mark.parametrize("lock", ["uv.lock", "requirements.txt"])
+def test_of_packages_that_share_a_file_the_last_by_name_wins(lock, given, tmp_path):
+    # The first has far more to install before the shared file, so by chance it would win.
+    for name, count in {"first": 3000, "last": 1}.items():
+        folder = write_settings(tmp_path / name, "hatchling", name=name)
+        for number in range(count):
+            write(folder / f"{name}/module_{number}.py", "")
+        write(folder / "shared/__init__.py", name)
+        with (folder / "pyproject.toml").open("a") as settings:
+            settings.write(f'\n[tool.hatch.build.targets.wheel]\npackages = ["{name}", "shared"]\n')
+        envs.uv("build", "--wheel", "-o", tmp_path / "job/wheels", cwd=folder)
+    job = tmp_path / "job"
+    wheels = [f"./wheels/{wheel.name}" for wheel in job.glob("wheels/*.whl")]
+    write(job / "requirements.txt", "\n".join(wheels))
+    write(job / "pyproject.toml", '[project]\nname = "job"\nversion = "1"\n')
+    envs.uv("add", "--no-sync", "-p", envs.SYSTEM_PYTHON, *wheels, cwd=job)
+    options = ["--python", envs.SYSTEM_PYTHON, "--no-compile", "-fo", tmp_path / "a.tar.gz"]
+    for attempt in ("new", "cached"):
+        envpack("--from", job / lock, *options, env=given)
+        site = envs.site_of(extract(tmp_path / "a.tar.gz", tmp_path / attempt))
+        assert (site / "shared/__init__.py").read_text() == "last"
+        assert (site / "first/module_0.py").exists()
 
 
 def test_errors_say_what_to_do(project, given, tmp_path):

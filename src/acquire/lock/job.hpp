@@ -1,6 +1,8 @@
 // What the steps of a build share.
 #pragma once
 
+#include <set>
+
 #include "build.hpp"
 #include "envpack/base/error.hpp"
 #include "envpack/elf/elf_file.hpp"
@@ -52,6 +54,11 @@ void install_local_projects(Job& job);
 // interpreters.cpp. Each sets that field of the result. An empty request means the project's wish.
 void find_host_python(Job& job, const std::string& request);
 void find_foreign_python(Job& job);
+
+// installed.cpp. The .dist-info folders that pip or uv has written.
+std::set<std::string> metadata_folders(const Job& job);
+// Runs a command of uv's that installs. Of packages that share a file, the last by name wins.
+void install_with_uv(const Job& job, const Strings& arguments);
 
 // uv.cpp. Runs "uv pip install" on the environment, whichever tool made it.
 void pip_install(Job& job, const Strings& arguments);

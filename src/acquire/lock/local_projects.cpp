@@ -23,31 +23,20 @@ struct Distribution {
 };
 
 std::vector<Distribution> installed_by_pip(const Job& job) {
-  std::set<std::string> sites;
-  for (const auto& name : list_folder(join(job.folder, "lib"))) {
-    if (const auto site = real_path(join(job.folder, "lib/" + name + "/site-packages")))
-      sites.insert(*site);
-  }
   std::vector<Distribution> found;
-  for (const auto& site : sites) {
-    for (const auto& name : list_folder(site)) {
-      const auto metadata = join(site, name);
-      const auto installer =
-          is_file(metadata + "/INSTALLER") ? read_file(metadata + "/INSTALLER") : "";
-      if (!is_any_of(trim(installer), {"pip", "uv"})) continue;
-      auto& distribution = found.emplace_back(Distribution{metadata});
-      if (!is_file(metadata + "/direct_url.json")) continue;
-      const auto origin = Json::parse(read_file(metadata + "/direct_url.json"));
-      if (!origin.contains("dir_info")) continue;
-      const auto url = origin.value("url", "");
-      const auto top = url == kSettledUrl ? job.project : percent_decode(after(url, "file://"));
-      // A conda package's own metadata may name the folder in which it was built.
-      const auto project = normalize(join(top, origin.value("subdirectory", "")));
-      if (!is_project(project)) continue;
-      distribution.project = project;
-      distribution.is_fresh = url != kSettledUrl && below(job.scratch, project) &&
-                              !origin["dir_info"].value("editable", false);
-    }
+  for (const auto& metadata : metadata_folders(job)) {
+    auto& distribution = found.emplace_back(Distribution{metadata});
+    if (!is_file(metadata + "/direct_url.json")) continue;
+    const auto origin = Json::parse(read_file(metadata + "/direct_url.json"));
+    if (!origin.contains("dir_info")) continue;
+    const auto url = origin.value("url", "");
+    const auto top = url == kSettledUrl ? job.project : percent_decode(after(url, "file://"));
+    // A conda package's own metadata may name the folder in which it was built.
+    const auto project = normalize(join(top, origin.value("subdirectory", "")));
+    if (!is_project(project)) continue;
+    distribution.project = project;
+    distribution.is_fresh = url != kSettledUrl && below(job.scratch, project) &&
+                            !origin["dir_info"].value("editable", false);
   }
   return found;
 }

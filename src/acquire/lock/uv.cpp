@@ -61,7 +61,7 @@ void sync_project(Job& job) {
   append(arguments, platform_options(job));
   append(arguments, repeated("--no-build-package", packages_needing_wheels(job)));
   if (!job.spec.needs_pyspark) arguments.emplace_back("--no-install-package=pyspark");
-  run_tool(job, uv_command(), arguments);
+  install_with_uv(job, arguments);
 }
 
 void install_pylock(Job& job) {
@@ -127,7 +127,7 @@ void pip_install(Job& job, const Strings& arguments) {
   append(words, platform_options(job));
   append(words, repeated("--only-binary", packages_needing_wheels(job)));
   append(words, arguments);
-  run_tool(job, uv_command(), words);
+  install_with_uv(job, words);
 }
 
 const LockKind kUvLock{prepare, create, sync_project, true, true};

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "envpack/base/parallel.hpp"
+#include "envpack/base/path.hpp"
 #include "envpack/model/published_hash.hpp"
 #include "scan/packages.hpp"
 
@@ -13,12 +14,16 @@ namespace {
 
 // Hashing every file would be slow, and would refuse the wheels whose RECORD is simply wrong.
 bool was_written_again(const Content& content) {
-  constexpr std::uint64_t kSlowDownload = 50'000;  // bytes per second
-  const auto first_writing = static_cast<std::int64_t>(2 + content.size() / kSlowDownload);
   struct statx status {};
-  return statx(AT_FDCWD, content.source().c_str(), 0, STATX_BTIME, &status) == 0 &&
-         (status.stx_mask & STATX_BTIME) != 0 &&
-         content.source_mtime() > status.stx_btime.tv_sec + first_writing;
+  if (statx(AT_FDCWD, content.source().c_str(), 0, STATX_BTIME | STATX_MTIME, &status) != 0 ||
+      (status.stx_mask & STATX_BTIME) == 0)
+    return false;
+  const auto in_seconds = [](statx_timestamp time) {
+    return static_cast<double>(time.tv_sec) + time.tv_nsec / 1e9;
+  };
+  constexpr double kPause = 0.2, kBytesPerSecond = 200e3;  // of a slow download
+  return in_seconds(status.stx_mtime) - in_seconds(status.stx_btime) >
+         kPause + static_cast<double>(content.size()) / kBytesPerSecond;
 }
 
 bool is_edited(const Survey& survey, const Tree::Item& item) {
@@ -28,7 +33,8 @@ bool is_edited(const Survey& survey, const Tree::Item& item) {
   auto owners = others == survey.other_owners.end() ? std::vector<int>() : others->second;
   owners.push_back(entry.package);
   return std::ranges::none_of(owners, [&](int owner) {
-    return has_published_hash(survey.tree, survey.package(owner), entry.content);
+    return has_published_hash(survey.tree, survey.package(owner), entry.content,
+                              std::string(name_of(item.first)));
   });
 }
 
@@ -39,22 +45,26 @@ void refuse_edited_files(Survey& survey) {
     const auto& entry = item.second;
     return entry.is_file() && entry.is_listed && entry.content.is_source_unedited();
   });
-  parallel_each(listed, survey.threads, [&](const Tree::Item* item) {
-    if (!is_edited(survey, *item) || survey.filter.puts_back(item->first, item->first, true))
-      return;
-    const auto& package = survey.package(item->second.package);
-    // uv keeps its files by content too, so cleaning one package does not remove the edited one.
-    const auto* cleaning = package.source == "conda"
-                               ? "\"micromamba clean --force-pkgs-dirs\", or the same with conda,"
-                               : "\"uv cache clean\"";
-    throw Error(
-        item->first,
-        fmt::format("differs from the file in {} {}: it was edited, probably in another "
-                    "environment that shares it through the installer's cache",
-                    package.name, package.version),
-        fmt::format("run {} and then \"envpack cache clear\"; or add --include to keep the edit",
-                    cleaning));
+  parallel_for(listed.size(), survey.threads, [&](std::size_t i, unsigned) {
+    const auto& path = listed[i]->first;
+    if (!is_edited(survey, *listed[i]) || survey.filter.puts_back(path, path, false))
+      listed[i] = nullptr;
   });
+  std::erase(listed, nullptr);
+  if (listed.empty()) return;
+  Strings paths;
+  for (const auto* item : listed) paths.push_back(item->first);
+  // uv keeps its files by content too, so cleaning one package does not remove the edited one.
+  const auto* cleaning = listed[0]->second.is_padded
+                             ? "\"micromamba clean --force-pkgs-dirs\", or the same with conda,"
+                             : "\"uv cache clean\"";
+  throw Error(
+      survey.environment.lock_file,
+      "has packages with edited files, probably shared with another environment through the "
+      "installer's cache: " +
+          list_some(paths),
+      fmt::format("run {} and then \"envpack cache clear\"; or keep an edit with --include PATH",
+                  cleaning));
 }
 
 }  // namespace envpack
