@@ -1,5 +1,6 @@
 """Real executors, given exactly the settings that envpack prints."""
 
+import json
 import os
 import shlex
 from pathlib import Path
@@ -7,8 +8,10 @@ from pathlib import Path
 import pytest
 
 from support import envs, spark
+from support.cache import PROJECT
 from support.product import bare, bare_python, envpack_json, glibc_mounts, run, write
 from support.projects import record_editable, write_settings
+from support.release import built_release
 
 JOBS = Path(__file__).parent / "jobs"
 ENVIRONMENTS = {"venv": envs.science_venv, "conda": envs.reference_conda}
@@ -30,6 +33,18 @@ def test_archives(kind, version, tmp_path):
     env = ENVIRONMENTS[kind]()
     cluster = spark.Cluster(spark.driver_for(env, version), tmp_path, hide=[env])
     assert f"RESULT 9900 {kind} " in cluster.shell(settings(env, tmp_path / "it's here.tar.gz"))
+
+
+@slow
+@pytest.mark.parametrize("source", ["wheel", "git URL"])
+def test_installed_envpack_runs_the_job(source, tmp_path):
+    requirement = built_release().wheel if source == "wheel" else f"git+file://{PROJECT}"
+    installed, env = envs.make_venv(tmp_path / "tool", requirement), envs.science_venv()
+    command = [installed / "bin/envpack", "-p", env, "-o", "app.tar.gz", "--split", "--json"]
+    lines = json.loads(run(*command, cwd=tmp_path).stdout)["settings"]
+    cluster = spark.Cluster(spark.driver_for(env), tmp_path, hide=[env])
+    cluster.hidden.append(PROJECT)
+    assert "RESULT 9900 venv " in cluster.shell("\n".join(lines).replace("app.py", "job.py"))
 
 
 @slow
