@@ -9,7 +9,7 @@ import pytest
 
 from support import envs, spark
 from support.cache import PROJECT
-from support.product import bare, bare_python, envpack_json, glibc_mounts, run, write
+from support.product import ENVPACK, bare, bare_python, envpack_json, glibc_mounts, run, write
 from support.projects import record_editable, write_settings
 from support.release import built_release
 
@@ -19,10 +19,10 @@ slow = pytest.mark.slow
 BOTH_SPARKS = pytest.mark.parametrize("version", [spark.SPARK_4, spark.SPARK_3], ids=["4", "3.5"])
 
 
-def settings(env, output, *options):
+def settings(env, output, *options, program=ENVPACK):
     """Packs, and returns the printed settings with the test's job in place of app.py."""
-    lines = envpack_json("-p", env, "-o", output, *options)["settings"]
-    return "\n".join(lines).replace("app.py", "job.py")
+    report = json.loads(run(program, "-p", env, "-o", output, *options, "--json").stdout)
+    return "\n".join(report["settings"]).replace("app.py", "job.py")
 
 
 @pytest.mark.parametrize(
@@ -40,11 +40,10 @@ def test_archives(kind, version, tmp_path):
 def test_installed_envpack_runs_the_job(source, tmp_path):
     requirement = built_release().wheel if source == "wheel" else f"git+file://{PROJECT}"
     installed, env = envs.make_venv(tmp_path / "tool", requirement), envs.science_venv()
-    command = [installed / "bin/envpack", "-p", env, "-o", "app.tar.gz", "--split", "--json"]
-    lines = json.loads(run(*command, cwd=tmp_path).stdout)["settings"]
+    script = settings(env, tmp_path / "app.tar.gz", "--split", program=installed / "bin/envpack")
     cluster = spark.Cluster(spark.driver_for(env), tmp_path, hide=[env])
     cluster.hidden.append(PROJECT)
-    assert "RESULT 9900 venv " in cluster.shell("\n".join(lines).replace("app.py", "job.py"))
+    assert "RESULT 9900 venv " in cluster.shell(script)
 
 
 @slow
